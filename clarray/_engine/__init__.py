@@ -1,0 +1,1 @@
+"""From array operations to kernel launches: the op table, fusion, and matrix products."""

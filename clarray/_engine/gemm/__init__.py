@@ -1,0 +1,1 @@
+"""Matrix products: a ladder of kernels behind one planner."""

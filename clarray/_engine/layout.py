@@ -1,0 +1,145 @@
+"""The one addressing scheme: a buffer, an offset, a shape and signed strides, all in elements."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from .._runtime.context import lock
+from .._runtime.memory import Buffer
+
+Shape = tuple[int, ...]
+
+# How many geometries each look-up table remembers. A miss costs a few microseconds.
+CACHED = 4096
+
+
+class Layout:
+    """A dtype, shape and strides. Make one with `layout`: equal layouts are the same object."""
+
+    __slots__ = (
+        "__weakref__",
+        "dtype",
+        "high",
+        "is_c",
+        "is_dense",
+        "low",
+        "shape",
+        "size",
+        "strides",
+    )
+
+    def __init__(self, dtype: np.dtype, shape: Shape, strides: Shape) -> None:
+        self.dtype, self.shape, self.strides = dtype, shape, strides
+        self.size = math.prod(shape)
+        # The lowest and highest element reached, counted from the first.
+        self.low = sum((n - 1) * s for n, s in zip(shape, strides) if s < 0)
+        self.high = sum((n - 1) * s for n, s in zip(shape, strides) if s > 0)
+        self.is_c = self.size == 0 or strides == dense_strides(shape)
+        # Dense: C-contiguous once the axes are reordered.
+        self.is_dense = self.is_c or strides == dense_strides(shape, axis_order(strides))
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    def __repr__(self) -> str:
+        return f"Layout({self.dtype}, {self.shape}, {self.strides})"
+
+
+_interned: WeakValueDictionary[tuple[np.dtype, Shape, Shape], Layout] = WeakValueDictionary()
+
+
+@lru_cache(CACHED)
+def layout(dtype: np.dtype, shape: Shape, strides: Shape | None = None) -> Layout:
+    """Return a layout, C-contiguous by default. Axes of length 1 always get stride 0."""
+    if strides is None:
+        strides = dense_strides(shape)
+    elif 1 in shape:
+        strides = tuple(0 if n == 1 else s for n, s in zip(shape, strides))
+    with lock:
+        found = _interned.get((dtype, shape, strides))
+        if found is None:
+            found = _interned[dtype, shape, strides] = Layout(dtype, shape, strides)
+    return found
+
+
+class Strided(NamedTuple):
+    """Computed data, as hand-written kernels take it."""
+
+    buffer: Buffer
+    offset: int
+    layout: Layout
+
+
+def dense_strides(shape: Shape, order: Sequence[int] | None = None) -> Shape:
+    """Return strides that leave no gaps. `order` lists the axes from outermost to innermost."""
+    strides, step = [0] * len(shape), 1
+    for axis in reversed(range(len(shape)) if order is None else order):
+        if shape[axis] != 1:
+            strides[axis] = step
+            step *= shape[axis] or 1
+    return tuple(strides)
+
+
+def axis_order(*operands: Shape) -> list[int]:
+    """Return the axes from outermost to innermost, given the strides of some operands.
+
+    This is NumPy's "K" order: an axis moves outwards only if no operand that has a say objects.
+    """
+    order: list[int] = []
+    for axis in reversed(range(len(operands[0]))):
+        place = 0
+        for position, other in enumerate(order):
+            inner = [abs(s[axis]) < abs(s[other]) for s in operands if s[axis] and s[other]]
+            if inner and not all(inner):
+                break
+            if inner:
+                place = position + 1
+        order.insert(place, axis)
+    return order
+
+
+def collapse(
+    shape: Shape, operands: Sequence[Shape], axes: Iterable[int]
+) -> tuple[Shape, list[Shape]]:
+    """Merge neighbouring `axes` that every operand walks evenly, and drop those of length 1.
+
+    Return the new shape and each operand's strides. At least one axis is left.
+    """
+    sizes: list[int] = []
+    columns: list[list[int]] = []
+    for axis in axes:
+        n = shape[axis]
+        if n == 1:
+            continue
+        column = [strides[axis] for strides in operands]
+        if sizes and all(outer == inner * n for outer, inner in zip(columns[-1], column)):
+            sizes[-1] *= n
+            columns[-1] = column
+        else:
+            sizes.append(n)
+            columns.append(column)
+    if not sizes:
+        return (1,), [(0,)] * len(operands)
+    return tuple(sizes), list(zip(*columns))
+
+
+@lru_cache(CACHED)
+def broadcast(source: Layout, shape: Shape) -> Layout:
+    """Return `source` stretched to `shape`."""
+    extra = len(shape) - len(source.shape)
+    if extra < 0 or any(n not in (1, m) for n, m in zip(source.shape, shape[extra:])):
+        raise ValueError(
+            f"could not broadcast input array from shape {source.shape} into shape {shape}"
+        )
+    return layout(source.dtype, shape, (0,) * extra + source.strides)
+
+
+@lru_cache(CACHED)
+def dense_like(source: Layout, dtype: np.dtype) -> Layout:
+    """Return a dense layout that keeps the order of `source`'s axes in memory."""
+    return layout(dtype, source.shape, dense_strides(source.shape, axis_order(source.strides)))

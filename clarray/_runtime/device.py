@@ -1,0 +1,107 @@
+"""One device and what it can do."""
+
+import os
+import re
+
+import pyopencl as cl
+
+from .context import Context, Fork, lock
+
+# "wgmma" and "mma" each remove one rung of the matrix product ladder; "ptx" removes both.
+CAPABILITIES = ("fp64", "fp16", "ptx", "wgmma", "mma")
+_UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
+
+
+def _disabled() -> set[str]:
+    names = set(os.environ.get("CLARRAY_DISABLE", "").lower().replace(",", " ").split())
+    if unknown := names.difference(CAPABILITIES):
+        raise ValueError(f"CLARRAY_DISABLE takes {CAPABILITIES}, not {sorted(unknown)}")
+    return names
+
+
+def _memory_limit() -> int | None:
+    text = os.environ.get("CLARRAY_MEMORY_LIMIT", "").strip()
+    if not text:
+        return None
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(i?)b?", text.lower())
+    if not match:
+        raise ValueError(f"CLARRAY_MEMORY_LIMIT must be a size such as 2GB or 512MiB, not {text!r}")
+    return int(float(match[1]) * (1024 if match[3] else 1000) ** _UNITS[match[2]])
+
+
+def _kernel_style(kind: str) -> str:
+    style = os.environ.get("CLARRAY_KERNELS", "").strip().lower() or kind
+    if style not in ("cpu", "gpu"):
+        raise ValueError(f"CLARRAY_KERNELS must be 'cpu' or 'gpu', not {style!r}")
+    return style
+
+
+class Device:
+    """A place where arrays live. `kind` is "gpu", "cpu" or "host"."""
+
+    def __init__(self, device: cl.Device | None = None) -> None:
+        self._context: Context | None = None
+        self.is_host = device is None
+        if device is None:
+            self.kind = self.style = self.name = "host"
+            self.platform, self.vendor, self.driver = "NumPy", "", ""
+            self.fp64 = self.fp16 = self.ptx = False
+            return
+
+        self.cl = device
+        accelerated = device.type & (cl.device_type.GPU | cl.device_type.ACCELERATOR)
+        self.kind = "gpu" if accelerated else "cpu"
+        self.style = _kernel_style(self.kind)  # which shape of kernel the device is given
+        self.name = device.name.strip()
+        self.platform = device.platform.name.strip()
+        self.vendor = device.vendor.strip()
+        self.driver = device.driver_version.strip()
+
+        extensions = device.extensions.split()
+        self.disabled = _disabled()
+        self.fp64 = "cl_khr_fp64" in extensions and "fp64" not in self.disabled
+        self.fp16 = "cl_khr_fp16" in extensions and "fp16" not in self.disabled
+        self.sm = 0  # NVIDIA's compute capability: 90 for Hopper
+        if "cl_nv_device_attribute_query" in extensions and "NVIDIA" in self.platform:
+            self.sm = device.compute_capability_major_nv * 10 + device.compute_capability_minor_nv
+        self.ptx = self.sm > 0 and "ptx" not in self.disabled
+        self.exact_division = bool(
+            device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+        )
+
+        self.compute_units: int = device.max_compute_units
+        self.max_group_size: int = min(device.max_work_group_size, device.max_work_item_sizes[0])
+        self.local_memory: int = device.local_mem_size
+        self.argument_bytes: int = device.max_parameter_size
+        self.max_buffer: int = device.max_mem_alloc_size
+        self.memory: int = min(device.global_mem_size, _memory_limit() or device.global_mem_size)
+
+    @property
+    def context(self) -> Context:
+        """The device's context, created on first use."""
+        if Fork.in_child:
+            Fork.refuse()
+        if self._context is None:
+            with lock:
+                self._context = self._context or Context(self.cl)
+        return self._context
+
+    def finish(self) -> None:
+        """Wait for everything that has been enqueued."""
+        if self._context is not None:
+            self.context.queue.finish()
+
+    def __copy__(self) -> "Device":
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Device":
+        return self
+
+    def __str__(self) -> str:
+        return "host" if self.is_host else f"{self.name} ({self.platform})"
+
+    def __repr__(self) -> str:
+        return f"<clarray {self.kind} device: {self}>"
+
+
+HOST = Device()

@@ -1,0 +1,112 @@
+"""Finding devices, and choosing the default one."""
+
+import contextlib
+import os
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+
+import pyopencl as cl
+
+from .context import Fork, lock
+from .device import HOST, Device
+
+_EMBEDDED_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
+_EMULATED = ("openclon12", "basic render", "llvmpipe", "swiftshader", "oclgrind")
+NO_DRIVER = (
+    "no OpenCL driver was found, so clarray computes with NumPy on the host. Install your GPU's "
+    "driver, clarray's [cpu] extra (x86-64 Linux and Windows), or PoCL"
+)
+
+
+@contextlib.contextmanager
+def _embedded_driver() -> Iterator[None]:
+    """Show the `[cpu]` extra's driver to the OpenCL loader, beside the system's drivers."""
+    try:
+        files = metadata.files("intel-opencl-rt") or []
+    except metadata.PackageNotFoundError:
+        files = []
+    paths = [os.path.normpath(str(f.locate())) for f in files if f.name in _EMBEDDED_LIBRARIES]
+    before = os.environ.get("OCL_ICD_FILENAMES")
+    if paths:
+        os.environ["OCL_ICD_FILENAMES"] = os.pathsep.join(filter(None, [before, paths[0]]))
+    try:
+        yield
+    finally:
+        if before is None:
+            os.environ.pop("OCL_ICD_FILENAMES", None)
+        else:
+            os.environ["OCL_ICD_FILENAMES"] = before
+
+
+def _preference(device: Device) -> tuple[bool, bool, bool, int, str]:
+    """Sort key: real before emulated, GPUs before CPUs, then the larger or faster driver."""
+    emulated = any(word in str(device).lower() for word in _EMULATED)
+    if device.kind == "cpu":
+        return emulated, True, "Intel" not in device.platform, 0, str(device)
+    integrated = bool(device.cl.host_unified_memory)
+    return emulated, False, integrated, -device.compute_units, str(device)
+
+
+@cache
+def _discover() -> tuple[Device, ...]:
+    platforms = []
+    with _embedded_driver(), contextlib.suppress(cl.Error):  # an error here means "no drivers"
+        platforms = cl.get_platforms()
+    Fork.drivers_loaded = bool(platforms)
+    found: list[Device] = []
+    for platform in platforms:
+        with contextlib.suppress(cl.Error):  # one broken driver must not hide the others
+            # Twin cards share a platform; a driver that is registered twice has two.
+            known = {str(device) for device in found}
+            usable = [d for d in platform.get_devices() if d.available and d.compiler_available]
+            found += [device for device in map(Device, usable) if str(device) not in known]
+    return (*sorted(found, key=_preference), HOST)
+
+
+def devices() -> tuple[Device, ...]:
+    """Return every device, best first. The last one is always `host`."""
+    with lock:
+        return _discover()
+
+
+def find_device(wanted: Device | str | int | None) -> Device:
+    """Return the device meant by a kind, an index, or part of a device's or platform's name."""
+    if wanted is None:
+        return default_device()
+    if isinstance(wanted, Device):
+        return wanted
+    if not isinstance(wanted, str | int):
+        raise TypeError(f"a device is a clarray device, a name or an index, not {wanted!r}")
+    text = str(wanted).strip().lower()
+    if text == "host":
+        return HOST
+    known = devices()
+    if text in ("gpu", "cpu"):
+        matches = [device for device in known if device.kind == text]
+    elif text.isdecimal() and int(text) < len(known):
+        matches = [known[int(text)]]
+    elif text.isdecimal() and len(text) < 3:  # "4090" is part of a name, but "7" is a bad index
+        matches = []
+    else:
+        text = "portable computing language" if text == "pocl" else text
+        matches = [device for device in known if text in str(device).lower()]
+    if not matches:
+        listing = "; ".join(f"{i}: {device}" for i, device in enumerate(known))
+        raise ValueError(f"no device matches {wanted!r}. The devices are {listing}")
+    return matches[0]
+
+
+@cache
+def default_device() -> Device:
+    """Return the device that `CLARRAY_DEVICE` names, or else the best one."""
+    if wanted := os.environ.get("CLARRAY_DEVICE", "").strip():
+        try:
+            return find_device(wanted)
+        except ValueError as error:
+            raise ValueError(f"CLARRAY_DEVICE: {error}") from None
+    best = devices()[0]
+    if best.is_host:
+        warnings.warn(NO_DRIVER, RuntimeWarning, stacklevel=2)
+    return best

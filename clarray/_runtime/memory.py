@@ -1,0 +1,117 @@
+"""Device memory, and copies to and from it."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+
+from . import profiling
+from .context import lock
+from .device import Device
+
+# A pooled OpenCL buffer; on the host device, a NumPy array of bytes.
+Buffer = Any
+
+# Every buffer has this many spare bytes, so a kernel may load a whole vector that starts at the
+# last element. Nothing may be stored there.
+PADDING = 256
+
+_SMALL = 1 << 16  # uploads up to this size don't wait for the queue
+_STAGE = 4 << 20  # bytes in one piece of a large transfer
+_STAGES = 8  # pieces in flight, each with a thread and a pinned buffer
+
+
+def bytes_in_use(device: Device) -> int:
+    """Return the size of all the buffers that are alive on a device."""
+    return 0 if device.is_host else device.context.pool.active_bytes
+
+
+def allocate(device: Device, nbytes: int) -> Buffer:
+    """Return an uninitialised buffer. Dropping it is safe while kernels that use it are queued."""
+    if device.is_host:
+        return np.empty(nbytes, np.uint8)
+    pool = device.context.pool
+    size = nbytes + PADDING
+    if size > device.max_buffer:
+        raise MemoryError(
+            f"cannot allocate {nbytes:,} bytes: {device} allows {device.max_buffer:,} in one buffer"
+        )
+    used = pool.active_bytes
+    if used + size <= device.memory:
+        # Idle buffers may take a quarter of the memory, and must not push the total over it.
+        held = pool.managed_bytes
+        if held + size > device.memory or held - used > device.memory // 4:
+            device.finish()
+            pool.free_held()
+        try:
+            return pool.allocate(size)
+        except cl.MemoryError:
+            pass
+    raise MemoryError(
+        f"cannot allocate {nbytes:,} bytes on {device}: {used:,} of {device.memory:,} are in use"
+    )
+
+
+@cache
+def _staging(device: Device) -> tuple[ThreadPoolExecutor, np.ndarray]:
+    """Return threads and pinned host memory, which a GPU reads several times faster."""
+    context, size = device.context, _STAGES * _STAGE
+    pinned = cl.Buffer(context.cl, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, size)
+    access = cl.map_flags.READ | cl.map_flags.WRITE
+    mapped, _ = cl.enqueue_map_buffer(context.queue, pinned, access, 0, (_STAGES, _STAGE), np.uint8)
+    return ThreadPoolExecutor(_STAGES, "clarray-transfer"), mapped
+
+
+def _staged_copy(device: Device, buffer: Buffer, offset: int, host: np.ndarray, up: bool) -> None:
+    queue = device.context.queue
+    data = host.reshape(-1).view(np.uint8)
+
+    def copy_share(stage: int) -> None:
+        for start in range(stage * _STAGE, data.size, _STAGES * _STAGE):
+            piece = data[start : start + _STAGE]
+            pinned = stages[stage, : piece.size]
+            if up:
+                pinned[:] = piece
+                cl.enqueue_copy(queue, buffer, pinned, dst_offset=offset + start)
+            else:
+                cl.enqueue_copy(queue, pinned, buffer, src_offset=offset + start)
+                piece[:] = pinned
+
+    with lock:
+        threads, stages = _staging(device)
+        list(threads.map(copy_share, range(_STAGES)))
+
+
+def upload(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> None:
+    """Copy a C-contiguous array to a byte offset. The array may be changed afterwards."""
+    if device.is_host:
+        buffer[offset : offset + host.nbytes] = host.reshape(-1).view(np.uint8)
+        return
+    context, start = device.context, time.perf_counter()
+    if host.nbytes <= _SMALL:
+        event = cl.enqueue_copy(
+            context.queue, buffer, host.tobytes(), dst_offset=offset, is_blocking=False
+        )
+        context.uploads.append(event)
+    elif device.kind == "gpu" and host.nbytes > 2 * _STAGE:
+        _staged_copy(device, buffer, offset, host, up=True)
+    else:
+        cl.enqueue_copy(context.queue, buffer, host.reshape(-1).view(np.uint8), dst_offset=offset)
+    profiling.record("transfer", "to the device", time.perf_counter() - start, host.nbytes)
+
+
+def download(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> None:
+    """Fill a C-contiguous array from a byte offset, after the work that is queued."""
+    data = host.reshape(-1).view(np.uint8)
+    if device.is_host:
+        data[:] = buffer[offset : offset + host.nbytes]
+        return
+    start = time.perf_counter()
+    if device.kind == "gpu" and host.nbytes > 2 * _STAGE:
+        _staged_copy(device, buffer, offset, host, up=False)
+    else:
+        cl.enqueue_copy(device.context.queue, data, buffer, src_offset=offset)
+    profiling.record("transfer", "to the host", time.perf_counter() - start, host.nbytes)
