@@ -1,0 +1,242 @@
+"""What the GPU rungs share: describing a product to a kernel, and cutting it into launches."""
+
+import math
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._runtime.device import Device
+from ..._runtime.memory import Buffer, allocate
+from ..._runtime.programs import Kernel, load_program
+from ..._runtime.tuning import tuned
+from ..layout import Layout, Shape, collapse
+from .problem import MAX_BATCH_RANK, Problem
+
+Macros = dict[str, int | str]
+
+# Plans depend on an operand's offset only through its remainder by this many elements.
+ALIGNMENT = 8
+
+# Multiply-adds of float32 that one compute unit is given in one launch, as a power of two: about
+# a fifth of a second on the slowest GPUs, where a display watchdog allows two seconds.
+_LAUNCH_WORK_LOG2 = 30
+_UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
+_pack_offsets = struct.Struct("3q").pack
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def sum_size(dtype: np.dtype) -> int:
+    """Return the bytes in one running sum of this dtype's products."""
+    return max(4, dtype.itemsize)
+
+
+def element_macros(dtype: np.dtype, wide_result: bool) -> Macros:
+    """Return the macros that `element.h` needs."""
+    integral = dtype.kind in "biu"
+    if integral or dtype.itemsize == 2:
+        stored, total = _UNSIGNED[dtype.itemsize], _UNSIGNED[sum_size(dtype)]
+    else:
+        stored = total = "float" if dtype.char in "fF" else "double"
+    return {
+        "STORED": stored,
+        "SUM": "float" if dtype.itemsize == 2 and not integral else total,
+        "IS_HALF": dtype.name == "float16",
+        "IS_BFLOAT": dtype.name == "bfloat16",
+        "IS_COMPLEX": dtype.kind == "c",
+        "IS_INTEGER": integral,
+        "IS_BOOL": dtype.kind == "b",
+        "WIDE_RESULT": wide_result and dtype.itemsize < 4,
+    }
+
+
+class Operand(NamedTuple):
+    """A or B as kernels see it: `outer` runs along m or n, and `depth` along k."""
+
+    outer: int
+    depth: int
+    outer_stride: int
+    depth_stride: int
+    batch_strides: Shape
+    offset: int
+
+    @property
+    def along_k(self) -> bool:
+        """Whether neighbours in memory are neighbours along k."""
+        if self.outer_stride and self.depth_stride:
+            return abs(self.depth_stride) <= abs(self.outer_stride)
+        return self.depth_stride == 1 or (self.outer_stride != 1 and self.depth == 1)
+
+    @property
+    def line(self) -> int:
+        """The length of the axis that `along_k` names."""
+        return self.depth if self.along_k else self.outer
+
+    def has_aligned_lines(self, width: int) -> bool:
+        """Whether every line is contiguous and starts at a multiple of `width` elements."""
+        step, pitch = self.depth_stride, self.outer_stride
+        if not self.along_k:
+            step, pitch = pitch, step
+        starts = (self.offset, pitch, *self.batch_strides)
+        return (step == 1 or self.line == 1) and all(start % width == 0 for start in starts)
+
+
+class Geometry(NamedTuple):
+    """A product without its buffers. `batch` always has `MAX_BATCH_RANK` axes."""
+
+    device: Device
+    dtype: np.dtype
+    result_dtype: np.dtype
+    batch: Shape
+    a: Operand
+    b: Operand
+    c_offset: int
+
+    @property
+    def sizes(self) -> tuple[int, int, int]:
+        return self.a.outer, self.b.outer, self.a.depth
+
+    def tiles(self, tile_m: int, tile_n: int) -> int:
+        """Return how many tiles of this size cover the result."""
+        m, n, _ = self.sizes
+        return math.prod(self.batch) * ceil_div(m, tile_m) * ceil_div(n, tile_n)
+
+    @property
+    def fits_32_bits(self) -> bool:
+        """Whether sizes and tile numbers do. Addresses always have 64 bits."""
+        return max(*self.sizes, self.tiles(16, 16)) < 1 << 30
+
+    def macros(self, tile_m: int, tile_n: int, splits: int) -> Macros:
+        """Return the macros that every product kernel needs."""
+        tiles = self.tiles(tile_m, tile_n) * splits
+        return element_macros(self.dtype, splits > 1 or self.result_dtype != self.dtype) | {
+            "Index": "int" if self.fits_32_bits and tiles < 1 << 30 else "long",
+            "TILE_M": tile_m,
+            "TILE_N": tile_n,
+        }
+
+    def launch_work(self) -> int:
+        """Return how many multiply-adds one compute unit may be given in one launch."""
+        log2 = tuned(self.device, "gemm_launch", "all").get("WORK_LOG2", _LAUNCH_WORK_LOG2)
+        parts = 2 if self.dtype.kind == "c" else 1
+        slowness = 16 if self.dtype.itemsize // parts == 8 else 1
+        return (1 << log2) // (slowness * parts * parts)
+
+
+def signature(problem: Problem) -> tuple[Device, Layout, Layout, Layout, int, int, int]:
+    """Return all that a plan may depend on: the arguments of `geometry`."""
+    device, a, b, c = problem
+    return (
+        device,
+        a.layout,
+        b.layout,
+        c.layout,
+        a.offset % ALIGNMENT,
+        b.offset % ALIGNMENT,
+        c.offset % ALIGNMENT,
+    )
+
+
+def geometry(
+    device: Device, a: Layout, b: Layout, c: Layout, a_offset: int, b_offset: int, c_offset: int
+) -> Geometry:
+    batch, (a_batch, b_batch) = collapse(c.shape, (a.strides, b.strides), range(len(c.shape) - 2))
+    missing = MAX_BATCH_RANK - len(batch)
+    (m, k), n, zeros = a.shape[-2:], b.shape[-1], (0,) * missing
+    return Geometry(
+        device,
+        a.dtype,
+        c.dtype,
+        (1,) * missing + batch,
+        Operand(m, k, a.strides[-2], a.strides[-1], zeros + a_batch, a_offset),
+        Operand(n, k, b.strides[-1], b.strides[-2], zeros + b_batch, b_offset),
+        c_offset,
+    )
+
+
+class Tiling(NamedTuple):
+    """The size of a tile, how deep one step goes, and how much of K each tile covers."""
+
+    m: int
+    n: int
+    step: int
+    depth: int
+    splits: int
+
+
+def tiling(shape: Geometry, tile_m: int, tile_n: int, step: int, splits: int) -> Tiling:
+    """Cut K into about `splits` parts, or more if one tile would outlast a launch."""
+    k = shape.a.depth
+    splits = max(splits, ceil_div(k * tile_m * tile_n, shape.launch_work()))
+    depth = ceil_div(k, splits * step) * step
+    return Tiling(tile_m, tile_n, step, depth, ceil_div(k, depth))
+
+
+class Plan:
+    """The launches that compute products of one geometry."""
+
+    __slots__ = ("_combine", "_extra", "_group", "_kernel", "_launches", "_partial_bytes")
+
+    def __init__(
+        self,
+        shape: Geometry,
+        tile: Tiling,
+        kernel: Kernel,
+        items: int,
+        *,
+        tiles_per_group: int = 1,
+        groups_per_tile: int = 1,
+        resident: int | None = None,
+        extra: tuple[Buffer, ...] = (),
+    ) -> None:
+        """Plan groups of `items`. A kernel that loops over tiles gets only `resident` groups."""
+        self._kernel, self._group, self._extra = kernel, (items,), extra
+        m, n, k = shape.sizes
+        strides = [(x.outer_stride, x.depth_stride, *x.batch_strides) for x in (shape.a, shape.b)]
+        job = (*strides[0], *strides[1], m, n, k, *shape.batch)
+        job += (ceil_div(m, tile.m), ceil_div(n, tile.n), tile.splits, tile.depth)
+
+        tiles = shape.tiles(tile.m, tile.n) * tile.splits
+        each = max(1, shape.launch_work() // (tile.m * tile.n * tile.depth))
+        per_launch = min(each * shape.device.compute_units, 1 << 30)
+        self._launches = []
+        for first in range(0, tiles, per_launch):
+            end = min(first + per_launch, tiles)
+            groups = ceil_div(end - first, tiles_per_group) * groups_per_tile
+            size = min(groups, resident or groups) * items
+            self._launches.append(((size,), struct.pack("22q", *job, first, end)))
+
+        results = math.prod(shape.batch) * m * n
+        self._partial_bytes = results * tile.splits * sum_size(shape.dtype)
+        self._combine = _combination(shape, results, tile.splits) if tile.splits > 1 else None
+
+    def run(self, problem: Problem) -> None:
+        device, a, b, c = problem
+        if self._combine is None:
+            target, offsets = c.buffer, _pack_offsets(a.offset, b.offset, c.offset)
+        else:
+            target = allocate(device, self._partial_bytes)
+            offsets = _pack_offsets(a.offset, b.offset, 0)
+        for size, job in self._launches:
+            self._kernel.launch(
+                size, self._group, a.buffer, b.buffer, target, job + offsets, *self._extra
+            )
+        if self._combine is not None:
+            kernel, size, group, parts = self._combine
+            kernel.launch(size, group, target, c.buffer, parts + struct.pack("q", c.offset))
+
+
+def _combination(shape: Geometry, results: int, splits: int) -> tuple[Kernel, Shape, Shape, bytes]:
+    """Return the launch that adds the parts of a split product."""
+    device = shape.device
+    items = 1 << min(256, device.max_group_size).bit_length() - 1
+    macros = element_macros(shape.dtype, shape.result_dtype != shape.dtype)
+    kernel = load_program(device, "gemm/combine.cl", None, ITEMS=items, **macros)["run"]
+    lanes = 1
+    while lanes * 8 < items and lanes * 4 < splits and results * lanes < device.compute_units << 10:
+        lanes *= 2
+    size = ceil_div(results, items // lanes) * items
+    return kernel, (size,), (items,), struct.pack("3q", results, splits, lanes)

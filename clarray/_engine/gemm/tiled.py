@@ -1,0 +1,99 @@
+"""The last rung for GPUs: portable local-memory tiles, for every dtype and layout."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from ..._runtime.programs import load_program
+from ..._runtime.tuning import tuned
+from ..layout import CACHED
+from .grid import Geometry, Plan, ceil_div, geometry, signature, sum_size, tiling
+from .problem import Problem
+
+# The largest tile, by the bytes in a sum. The 64 registers of sums suit most GPUs.
+_DEFAULTS = {
+    4: {"TILE_M": 128, "TILE_N": 128, "TILE_K": 8, "WORK_M": 8, "WORK_N": 8},
+    8: {"TILE_M": 64, "TILE_N": 64, "TILE_K": 8, "WORK_M": 4, "WORK_N": 4},
+    16: {"TILE_M": 32, "TILE_N": 64, "TILE_K": 8, "WORK_M": 4, "WORK_N": 4},
+}
+_SMALLEST_SIDE = 16
+_SHORTEST_SPLIT = 128  # below this depth, adding the parts costs more than splitting saves
+_BUSY_ITEMS = 512  # work-items that keep one compute unit busy
+
+
+def run(problem: Problem) -> bool:
+    """Compute any product."""
+    _plan(*signature(problem)).run(problem)
+    return True
+
+
+@lru_cache(CACHED)
+def _plan(*key: Any) -> Plan:
+    shape = geometry(*key)
+    if not is_tiny(shape):
+        for parameters in _candidates(shape):
+            if plan := tiled_plan(shape, parameters):
+                return plan
+    return _direct_plan(shape)
+
+
+def is_tiny(shape: Geometry) -> bool:
+    """Whether most of even the smallest tile would be wasted."""
+    m, n, k = shape.sizes
+    return k <= 64 and min(m, _SMALLEST_SIDE) * min(n, _SMALLEST_SIDE) <= 64
+
+
+def _direct_plan(shape: Geometry) -> Plan:
+    tile = tiling(shape, 1, 1, 1, ceil_div(shape.a.depth, 4096))
+    macros = shape.macros(1, 1, tile.splits)
+    kernel = load_program(shape.device, "gemm/direct.cl", None, **macros)["run"]
+    items = min(256, shape.device.max_group_size, kernel.max_group_size)
+    return Plan(shape, tile, kernel, items, tiles_per_group=items)
+
+
+def _candidates(shape: Geometry) -> Iterator[dict[str, int]]:
+    """Yield the parameters that suit a product, then ever smaller ones for lesser devices."""
+    device, size = shape.device, sum_size(shape.dtype)
+    best = _DEFAULTS[size] | tuned(device, "gemm_tiled", shape.dtype.name)
+    m, n, k = shape.sizes
+    tile_m, tile_n = _side(m, best["TILE_M"]), _side(n, best["TILE_N"])
+    while min(tile_m, tile_n) >= 4:
+        splits = max(1, k // (4 * _SHORTEST_SPLIT))
+        idle = shape.tiles(tile_m, tile_n) * splits < device.compute_units
+        if (tile_m, tile_n) == (best["TILE_M"], best["TILE_N"]) and not idle:
+            yield best
+        if not idle or max(tile_m, tile_n) <= 32:
+            yield {
+                "TILE_M": tile_m,
+                "TILE_N": tile_n,
+                "TILE_K": 16 if size == 4 else 8,
+                "WORK_M": min(best["WORK_M"], 8 if tile_m >= 64 else 4),
+                "WORK_N": min(best["WORK_N"], 8 if tile_n >= 128 else 4),
+            }
+        tile_m, tile_n = (tile_m // 2, tile_n) if tile_m > tile_n else (tile_m, tile_n // 2)
+
+
+def _side(length: int, largest: int) -> int:
+    """Return the longest side of a tile that is not much more wasteful than half of it."""
+    side = largest
+    while side > _SMALLEST_SIDE and 2 * ceil_div(length, side) > 1.2 * ceil_div(length, side // 2):
+        side //= 2
+    return side
+
+
+def tiled_plan(shape: Geometry, parameters: dict[str, int]) -> Plan | None:
+    """Return a plan with these parameters of `tiled.cl`, unless they exceed the device's limits."""
+    device, a, b = shape.device, shape.a, shape.b
+    tile_m, tile_n, step = parameters["TILE_M"], parameters["TILE_N"], parameters["TILE_K"]
+    items = tile_m * tile_n // (parameters["WORK_M"] * parameters["WORK_N"])
+    panels = 2 * step * (tile_m + tile_n + 8) * sum_size(shape.dtype)
+    if items > device.max_group_size or panels > device.local_memory:
+        return None
+    wanted = device.compute_units * max(2, _BUSY_ITEMS // items) // shape.tiles(tile_m, tile_n)
+    tile = tiling(shape, tile_m, tile_n, step, max(1, min(wanted, a.depth // _SHORTEST_SPLIT)))
+    macros = shape.macros(tile_m, tile_n, tile.splits) | parameters
+    for name, operand in (("A", a), ("B", b)):
+        macros[f"{name}_ALONG_K"] = operand.along_k
+        macros[f"{name}_VECTOR"] = operand.has_aligned_lines(4) and operand.line % 4 == 0
+    kernel = load_program(device, "gemm/tiled.cl", None, **macros)["run"]
+    return Plan(shape, tile, kernel, items) if items <= kernel.max_group_size else None
