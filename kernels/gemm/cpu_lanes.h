@@ -62,7 +62,7 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #endif
 
 #if PREFETCHES
-#define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p))
+#define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
 #else
 #define PREFETCH(p)
 #endif

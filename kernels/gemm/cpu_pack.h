@@ -100,6 +100,7 @@ OUTLINED void pack_elements(__global const ELEMENT *from, long row, long column,
 INLINE void pack(__global const ELEMENT *from, long row, long column, int rows, int length,
                  __global SUM *to, int to_row, int to_panel) {
   if (column == PARTS) pack_rows(from, row, rows, length, to, to_row, to_panel);
-  else if (row == PARTS) pack_columns(from, column, rows, length, to, to_row, to_panel);
+  else if (row == PARTS && rows * length > 2 * LANES)
+    pack_columns(from, column, rows, length, to, to_row, to_panel);
   else pack_elements(from, row, column, rows, length, to, to_row, to_panel);
 }

@@ -29,10 +29,16 @@ typedef struct {
   long a_scratch, sums_scratch, sums_row, scratch;  // within one work-item's scratch, and its size
 } Plan;
 
+// Part of A that is needed soon, and fetched one step of k at a time while a tile is computed.
+typedef struct {
+  __global const ELEMENT *start;
+  long row, column;
+} Ahead;
+
 // Stores a tile, or adds it to `c`. `vectors` is a constant wherever this is inlined.
 INLINE void multiply_tile(int vectors, __global const SUM *a, long a_row, long a_column,
                           __global const SUM *b, long b_row, int rows, int depth, __global SUM *c,
-                          long c_row, bool adds) {
+                          long c_row, bool adds, Ahead ahead) {
   Lanes sums[ROWS][VECTORS];
   __global const SUM *a_rows[ROWS];
   UNROLL for (int i = 0; i < ROWS; i++) {
@@ -44,6 +50,8 @@ INLINE void multiply_tile(int vectors, __global const SUM *a, long a_row, long a
   }
   long at = 0;
   ROLLED for (int k = 0; k < depth; k++, at += a_column, b += b_row) {
+    PREFETCH(ahead.start);
+    ahead.start += ahead.column;
     Lanes y[VECTORS];
     UNROLL for (int j = 0; j < VECTORS; j++)
       if (j < vectors) y[j] = LOAD(SUM, b + j * LANES);
@@ -65,14 +73,14 @@ INLINE void multiply_tile(int vectors, __global const SUM *a, long a_row, long a
 // Computes up to ROWS rows of `n` sums. A tile that ends inside a vector passes through `edge`.
 OUTLINED void multiply_rows(__global const SUM *a, long a_row, long a_column, __global const SUM *b,
                             long b_row, long b_panel, int rows, int n, int depth, __global SUM *c,
-                            long c_row, bool adds, __global SUM *edge) {
-  ROLLED for (; n > 0; n -= PANEL, b += b_panel, c += PANEL) {
+                            long c_row, bool adds, __global SUM *edge, Ahead ahead) {
+  ROLLED for (; n > 0; n -= PANEL, b += b_panel, c += PANEL, ahead.start += ahead.row) {
     int width = MIN(n, PANEL);
     bool whole = width % LANES == 0;
     UNROLL for (int vectors = 1; vectors <= VECTORS; vectors++)
       if (WHOLE_LANES(width) == vectors * LANES)
         multiply_tile(vectors, a, a_row, a_column, b, b_row, rows, depth, whole ? c : edge,
-                      whole ? c_row : PANEL, adds && whole);
+                      whole ? c_row : PANEL, adds && whole, ahead);
     if (whole) continue;
     ROLLED for (int i = 0; i < rows; i++) {
       __global SUM *from = edge + i * PANEL, *to = c + i * c_row;
@@ -125,8 +133,11 @@ OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __glob
         sums_row = plan->sums_row, width = WHOLE_LANES(n);
         sums = scratch + plan->sums_scratch + (k > plan->depth ? i * sums_row : 0);
       }
+      long next = i + (plan->packs_a ? STRIP : ROWS);
+      Ahead ahead = {a + next * plan->a_row + done * plan->a_column, plan->a_row,
+                     plan->a_column / PARTS};
       multiply_rows(left, a_row, a_column, right, b_row, b_panel, rows, width, depth * PARTS, sums,
-                    sums_row, done > 0, edge);
+                    sums_row, done > 0, edge, ahead);
       if (narrows && done + depth == k)
         ROLLED for (int r = 0; r < rows; r++)
           write_results(sums + r * sums_row, n, c + (i + r) * c_row);

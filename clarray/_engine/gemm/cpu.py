@@ -28,7 +28,7 @@ def processor(device: Device, dtype: np.dtype) -> Processor:
     """Return the parameters for products of a dtype."""
     width = min(64, max(16, 4 * device.cl.native_vector_width_float))
     if width == 64:  # AVX-512: 32 registers
-        default = Processor(width, 6, 4, 2048, 384 << 10, False)
+        default = Processor(width, 6, 4, 2048, 512 << 10, False)
     elif platform.machine().lower() in ("aarch64", "arm64"):  # NEON: 32 registers
         default = Processor(width, 6, 4, 2048, 256 << 10, False)
     else:  # AVX2 and SSE: 16 registers

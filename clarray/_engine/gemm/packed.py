@@ -115,6 +115,8 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> _Plan:
     streams_b = m <= 4 * cpu.rows and b_column == parts and b_row * sum_bytes > 1024
     if streams_b:  # B is hardly reused, so read a few whole rows of it at a time
         depth = 16
+    elif a_column != parts:  # A costs more to bring in, so use it on a wider block of B
+        depth //= 2
     block_depth = _round_up(min(k, depth) * parts, lanes)
     most_n = max(1, cpu.block_bytes // sum_bytes // block_depth // panel) * panel
     most_m = _SUMS_BYTES // sum_bytes // min(n, most_n) if narrows and k > depth else 1 << 20
