@@ -68,7 +68,11 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #endif
 
 // Compile time grows much faster than a function's size, so large pieces stay apart.
+#if IS_POCL && IS_CPU  // which otherwise splits 512-bit vectors, and runs out of registers
+#define OUTLINED __attribute__((noinline, min_vector_width(512)))
+#else
 #define OUTLINED __attribute__((noinline))
+#endif
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
 
 // A kernel that is vectorised by hand, with one work-item in each group.

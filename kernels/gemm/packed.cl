@@ -85,8 +85,10 @@ OUTLINED void multiply_rows(__global const SUM *a, long a_row, long a_column, __
     ROLLED for (int i = 0; i < rows; i++) {
       __global SUM *from = edge + i * PANEL, *to = c + i * c_row;
       int j = 0;
-      ROLLED for (; j + LANES <= width; j += LANES)
-        STORE(SUM, adds ? ADD(LOAD(SUM, from + j), LOAD(SUM, to + j)) : LOAD(SUM, from + j), to + j);
+      ROLLED for (; j + LANES <= width; j += LANES) {
+        Lanes x = LOAD(SUM, from + j);
+        STORE(SUM, adds ? ADD(x, LOAD(SUM, to + j)) : x, to + j);
+      }
       ROLLED for (; j < width; j++) to[j] = adds ? ADD(from[j], to[j]) : from[j];
     }
   }
@@ -94,9 +96,13 @@ OUTLINED void multiply_rows(__global const SUM *a, long a_row, long a_column, __
 
 // Stores `count` sums as results.
 INLINE void write_results(__global const SUM *sums, int count, __global RESULT *to) {
-  int i = 0;
-  ROLLED for (; i + LANES <= count; i += LANES) WRITE_LANES(LOAD(SUM, sums + i), to + i);
-  ROLLED for (; i < count; i++) WRITE(sums[i], to + i);
+  if (count < LANES)
+    ROLLED for (int i = 0; i < count; i++) WRITE(sums[i], to + i);
+  else
+    ROLLED for (int i = 0; i < count; i += LANES) {
+      int at = MIN(i, count - LANES);  // the last vector overlaps the one before
+      WRITE_LANES(LOAD(SUM, sums + at), to + at);
+    }
 }
 
 // Computes an m x n block of one product. The result goes to `partial` if there is one, or to `c`.

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..layout import CACHED, Layout, Shape, Strided, broadcast, collapse, layout
-from . import packed
+from . import gpu, packed
 from .problem import MAX_BATCH_RANK, Problem
 
 
@@ -55,10 +55,7 @@ def multiply(device: Device, plan: Arrangement, a: Strided, b: Strided, c: Strid
     """Enqueue `c = a @ b` as `arrange` planned it. `Problem` says what the arrays must be."""
     if plan.swapped:
         a, b = b, a
-    if device.style == "gpu":
-        from .gpu import run
-    else:
-        run = packed.run
+    run = gpu.run if device.style == "gpu" else packed.run
     starts = [(a.offset, b.offset, c.offset)]
     for length, strides in plan.outer:
         starts = [

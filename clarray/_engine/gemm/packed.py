@@ -60,7 +60,7 @@ def divide(whole: Task, most: Task, unit: Task, lanes: float, workers: int) -> T
 
     def cut(task: Task, axis: int, count: int) -> Task:
         size = _round_up(_pieces(whole[axis], count), unit[axis])
-        return Task(*task[:axis], size, *task[axis + 1 :])
+        return Task._make((*task[:axis], size, *task[axis + 1 :]))
 
     def count(task: Task) -> int:
         return math.prod(map(_pieces, whole, task))
@@ -105,10 +105,13 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> _Plan:
     n = b.shape[-1]
     # An axis of length 1 counts as contiguous.
     a_strides, b_strides = (
-        [parts * (stride if size > 1 else 1) for size, stride in zip(ones + x.shape, ones + x.strides)]
+        [
+            parts * (stride if size > 1 else 1)
+            for size, stride in zip(ones + x.shape, ones + x.strides)
+        ]
         for x in (a, b)
     )
-    (a_row, a_column), (b_row, b_column) = a_strides[-2:], b_strides[-2:]
+    a_column, (b_row, b_column) = a_strides[-1], b_strides[-2:]
     panel, strip = cpu.vectors * lanes, math.lcm(cpu.rows, lanes)
 
     depth = cpu.depth_bytes // sum_bytes // parts
@@ -149,7 +152,13 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> _Plan:
     share = _round_up(_pieces(sums, workers), lanes)
     return _Plan(
         load_program(
-            device, "gemm/packed.cl", None, **macros, ROWS=cpu.rows, VECTORS=cpu.vectors, STRIP=strip
+            device,
+            "gemm/packed.cl",
+            None,
+            **macros,
+            ROWS=cpu.rows,
+            VECTORS=cpu.vectors,
+            STRIP=strip,
         ),
         struct.pack(f"{len(fields)}q", *fields),
         parts,
@@ -167,8 +176,8 @@ def _task_counter(device: Device) -> cl.Buffer:
     return cl.Buffer(device.context.cl, flags, hostbuf=bytes(4))
 
 
-def run(problem: Problem) -> None:
-    """Enqueue a product of any dtype."""
+def run(problem: Problem) -> bool:
+    """Enqueue a product. This rung takes every one."""
     device, a, b, c = problem
     program, fields, parts, workers, scratch_bytes, partials_bytes, reduction = _plan(
         device, a.layout, b.layout, c.layout.dtype
@@ -183,3 +192,4 @@ def run(problem: Problem) -> None:
     if partials_bytes:
         start = np.int64(c.offset * parts)
         program["add_partials"].launch(workers, (1,), partials, c.buffer, start, *reduction)
+    return True
