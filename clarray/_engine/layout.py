@@ -50,6 +50,12 @@ class Layout:
         return f"Layout({self.dtype}, {self.shape}, {self.strides})"
 
 
+class Table(Layout):
+    """The layout of an operand that is read at computed offsets, not element by element."""
+
+    __slots__ = ()
+
+
 _interned: WeakValueDictionary[tuple[np.dtype, Shape, Shape], Layout] = WeakValueDictionary()
 
 
@@ -65,6 +71,11 @@ def layout(dtype: np.dtype, shape: Shape, strides: Shape | None = None) -> Layou
         if found is None:
             found = _interned[dtype, shape, strides] = Layout(dtype, shape, strides)
     return found
+
+
+@lru_cache(CACHED)
+def as_table(view: Layout) -> Table:
+    return Table(view.dtype, view.shape, view.strides)
 
 
 class Strided(NamedTuple):
@@ -143,3 +154,42 @@ def broadcast(source: Layout, shape: Shape) -> Layout:
 def dense_like(source: Layout, dtype: np.dtype) -> Layout:
     """Return a dense layout that keeps the order of `source`'s axes in memory."""
     return layout(dtype, source.shape, dense_strides(source.shape, axis_order(source.strides)))
+
+
+@lru_cache(CACHED)
+def see_through(
+    dense: Layout, offset: int, view: Layout, operand: Layout
+) -> tuple[int, Layout] | None:
+    """Return the view of `operand` that lines up with a view of `dense`, which has its shape.
+
+    Return None if no strides describe it, as when a reshape merges axes that a broadcast split.
+    """
+    sizes, (units, steps) = collapse(
+        dense.shape, (dense.strides, operand.strides), axis_order(dense.strides)
+    )
+
+    def coordinates(position: int) -> list[int]:
+        return [position // (unit or 1) % size for size, unit in zip(sizes, units)]
+
+    start = coordinates(offset)
+    low, high, strides = start[:], start[:], []
+    for n, stride in zip(view.shape, view.strides):
+        moves = [b - a for a, b in zip(start, coordinates(offset + stride))]
+        for axis, move in enumerate(moves):
+            (high if move > 0 else low)[axis] += move * (n - 1)
+        strides.append(sum(move * step for move, step in zip(moves, steps)))
+    if min(low) < 0 or any(last >= size for last, size in zip(high, sizes)):
+        return None
+    shift = sum(i * step for i, step in zip(start, steps))
+    return shift, layout(operand.dtype, view.shape, tuple(strides))
+
+
+def may_overlap(a_offset: int, a: Layout, b_offset: int, b: Layout) -> bool:
+    """Say whether two views of one buffer could share an element."""
+    a_size, b_size = a.dtype.itemsize, b.dtype.itemsize
+    if (a_offset + a.high + 1) * a_size <= (b_offset + b.low) * b_size:
+        return False
+    if (b_offset + b.high + 1) * b_size <= (a_offset + a.low) * a_size:
+        return False
+    # Interleaved views, such as two columns, never meet.
+    return a_size != b_size or (a_offset - b_offset) % (math.gcd(*a.strides, *b.strides) or 1) == 0

@@ -83,13 +83,14 @@ class Device:
             Fork.refuse()
         if self._context is None:
             with lock:
-                self._context = self._context or Context(self.cl)
+                if self._context is None:
+                    self._context = Context(self.cl)
+                    opened.append(self)
         return self._context
 
     def finish(self) -> None:
         """Wait for everything that has been enqueued."""
-        if self._context is not None:
-            self.context.queue.finish()
+        self.context.queue.finish()
 
     def __copy__(self) -> "Device":
         return self
@@ -105,3 +106,4 @@ class Device:
 
 
 HOST = Device()
+opened: list[Device] = []  # those that have a context

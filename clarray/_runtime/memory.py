@@ -60,8 +60,9 @@ def _staging(device: Device) -> tuple[ThreadPoolExecutor, np.ndarray]:
     """Return threads and pinned host memory, which a GPU reads several times faster."""
     context, size = device.context, _STAGES * _STAGE
     pinned = cl.Buffer(context.cl, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR, size)
-    access = cl.map_flags.READ | cl.map_flags.WRITE
-    mapped, _ = cl.enqueue_map_buffer(context.queue, pinned, access, 0, (_STAGES, _STAGE), np.uint8)
+    access: Any = cl.map_flags.READ | cl.map_flags.WRITE
+    shape, dtype = (_STAGES, _STAGE), np.dtype(np.uint8)
+    mapped: Any = cl.enqueue_map_buffer(context.queue, pinned, access, 0, shape, dtype)[0]
     return ThreadPoolExecutor(_STAGES, "clarray-transfer"), mapped
 
 

@@ -61,11 +61,12 @@ class Kernel:
                     "launch", self.label, (event.profile.end - event.profile.start) / 1e9
                 )
                 return
-            event = cl.enqueue_nd_range_kernel(context.queue, kernel, size, group)
             context.launches += 1
-            if context.launches % _RUN_AHEAD == 0:
-                if context.milestone is not None:
-                    context.milestone.wait()
+            at_milestone = context.launches % _RUN_AHEAD == 0
+            if at_milestone and context.milestone is not None:
+                context.milestone.wait()  # first, so that Ctrl-C here leaves nothing half done
+            event = cl.enqueue_nd_range_kernel(context.queue, kernel, size, group)
+            if at_milestone:
                 context.milestone = event
 
 

@@ -1,0 +1,233 @@
+"""Elementwise operations: promotion, broadcasting, and a new pending node."""
+
+import operator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._engine import loops
+from .._engine.dtypes import BOOL, canonical, kind, needs_fp64
+from .._engine.evaluate import defer
+from .._engine.graph import Node
+from .._engine.layout import CACHED, Layout, Shape, axis_order, broadcast, dense_strides, layout
+from .._engine.ops import OPS, Op
+from .._runtime.discovery import default_device
+from .convert import as_array, cast_edge, common_device, filled
+from .fallback import fallback
+from .ndarray import alias, ndarray, node_of, wrap
+from .registry import IMPLEMENTATIONS, implements
+from .transfer import host_array
+from .values import constant, edge_of, obstacle
+from .write import check_writeable, deliver, write_edge
+
+_WEAK = (int, float, complex)
+_POWER, _WHERE = OPS[np.power], OPS[np.where]
+_SHORTCUTS = {2: OPS[np.square], 0.5: OPS[np.sqrt], -1: OPS[np.reciprocal]}
+_COMPARISONS = {
+    OPS[np.equal]: operator.eq,
+    OPS[np.not_equal]: operator.ne,
+    OPS[np.less]: operator.lt,
+    OPS[np.less_equal]: operator.le,
+    OPS[np.greater]: operator.gt,
+    OPS[np.greater_equal]: operator.ge,
+}
+
+
+class _Call(NamedTuple):
+    """What an operation makes of operands of certain layouts and types."""
+
+    loop: loops.Loop | None
+    result: Layout
+    dtypes: tuple[np.dtype, ...]  # to which the operands are cast
+    views: tuple[Layout | None, ...]  # of arrays that need no cast, broadcast to the result
+    needs_fp64: bool
+
+
+def broadcast_shapes(*shapes: Shape) -> Shape:
+    """Return the shape to which these broadcast."""
+    rank = max(map(len, shapes), default=0)
+    sizes = [set(axis) - {1} for axis in zip(*((1,) * (rank - len(s)) + s for s in shapes))]
+    if any(len(options) > 1 for options in sizes):
+        listing = " ".join(map(str, shapes))
+        raise ValueError(f"operands could not be broadcast together with shapes {listing}")
+    return tuple(options.pop() if options else 1 for options in sizes)
+
+
+@lru_cache(CACHED)
+def _signature(op: Op, dtype: Any, casting: Any, *types: Any) -> tuple[np.dtype, ...]:
+    """Return the dtypes of an operation's inputs and result, by NumPy's rules."""
+    if op.signature:
+        return tuple(map(canonical, op.signature(*types)))
+    twin: Any = op.twin
+    if all(t is int for t in types):  # NumPy would compare these as Python objects
+        types = (np.dtype(int),) * len(types)
+    wanted = {} if dtype is None else {"signature": (None,) * len(types) + (dtype,)}
+    return tuple(map(canonical, twin.resolve_dtypes((*types, None), casting=casting, **wanted)))
+
+
+@lru_cache(CACHED)
+def _resolve(op: Op, dtype: Any, casting: Any, *operands: Any) -> _Call | None:
+    """Each operand is an array's layout, or another object's class. None if that is no scalar."""
+    types = []
+    for x in operands:
+        if isinstance(x, Layout):
+            types.append(x.dtype)
+        elif x is bool or issubclass(x, np.generic):
+            types.append(canonical(x))
+        elif x in _WEAK:
+            types.append(x)
+        else:
+            return None
+    *inputs, result = _signature(op, dtype, casting, *types)
+    arrays = [x for x in operands if isinstance(x, Layout)]
+    shape = broadcast_shapes(*(x.shape for x in arrays))
+    order = axis_order(*(broadcast(x, shape).strides for x in arrays)) if shape else None
+    views = [
+        broadcast(x, shape) if isinstance(x, Layout) and x.dtype is wanted else None
+        for x, wanted in zip(operands, inputs)
+    ]
+    return _Call(
+        loops.bind(op, tuple(inputs), result),
+        layout(result, shape, dense_strides(shape, order)),
+        tuple(inputs),
+        tuple(views),
+        any(map(needs_fp64, (*inputs, result, *(x.dtype for x in arrays)))),
+    )
+
+
+def _plain(operands: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return operands as arrays and scalars."""
+    device = common_device(*operands)
+
+    def simplify(x: Any) -> Any:
+        if x.__class__ in (ndarray, bool, *_WEAK):
+            return x
+        host = host_array(x)
+        return as_array(host, device) if host.ndim else host[()]
+
+    return tuple(map(simplify, operands))
+
+
+def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Node | ndarray:
+    """Return a new node without an owner, or an array if the result came another way."""
+    call = _resolve(
+        op,
+        dtype,
+        casting,
+        *[x._layout if x.__class__ is ndarray else x.__class__ for x in operands],
+    )
+    if call is None:
+        return _compute(op, _plain(operands), dtype, casting)
+    loop, result, dtypes, views, fp64 = call
+
+    device = None
+    for x in operands:
+        if x.__class__ is ndarray:
+            here = (x._node if x._base is None else x._base._node).device
+            if here is not device:
+                device = here if device is None else common_device(*operands)
+    device = device or default_device()
+    if loop is None or device.is_host or (fp64 and not device.fp64):
+        reason = obstacle(
+            device, result.dtype, *dtypes, *(x.dtype for x in operands if x.__class__ is ndarray)
+        )
+        keywords = {} if dtype is None else {"dtype": dtype, "casting": casting}
+        return _on_host(
+            op, operands, keywords, reason or f"it has no kernel for {dtypes[0]}", device
+        )
+    if op is _POWER and (special := _power(operands[0], operands[1], result)):
+        return _compute(special, operands[:1], None, casting)
+
+    args: list[Any] = []
+    for x, wanted, view in zip(operands, dtypes, views):
+        if view is not None and x._base is None:
+            args.append((x._node, 0, view))
+        elif x.__class__ is ndarray:
+            node, offset, own = cast_edge(device, edge_of(x), wanted)
+            args.append((node, offset, view if own is x._layout else broadcast(own, result.shape)))
+        else:
+            try:
+                args.append(constant(device, x, wanted, result.shape))
+            except OverflowError:
+                if op not in _COMPARISONS or kind(wanted) not in "iu":
+                    raise
+                # An integer beyond the dtype's range compares with every element as with 0.
+                answer = _COMPARISONS[op](*(x if y is x else 0 for y in operands))
+                return filled(device, result, answer)
+    return defer(device, result, loop, tuple(args))
+
+
+def _on_host(op: Op, operands: Any, keywords: dict[str, Any], reason: str, device: Any) -> ndarray:
+    result = fallback(op.twin, operands, keywords, reason, device)
+    return (
+        result.copy("K")
+        if result._base is not None or any(result is x for x in operands)
+        else result
+    )
+
+
+def _power(base: Any, exponent: Any, result: Layout) -> Op | None:
+    """Check an exponent, and return the cheaper operation that NumPy would use for it, if any."""
+    if kind(result.dtype) == "i" and result.size:
+        if exponent.__class__ is not ndarray:
+            negative = exponent < 0
+        else:
+            negative = kind(exponent.dtype) == "i" and IMPLEMENTATIONS[np.min](exponent) < 0
+        if negative:
+            raise ValueError("Integers to negative integer powers are not allowed.")
+    if (
+        base.__class__ is ndarray
+        and base.dtype is result.dtype
+        and exponent.__class__ in (int, float)
+    ):
+        return _SHORTCUTS.get(exponent)
+    return None
+
+
+@implements("apply")
+def apply(op: Op, *operands: Any, dtype: Any = None, casting: Any = "same_kind") -> ndarray:
+    """Return a row of the op table applied to arrays, scalars or host data."""
+    result = _compute(op, operands, dtype, casting)
+    if isinstance(result, Node):
+        return wrap(result, None, not result.layout.shape and op is not _WHERE)
+    return result
+
+
+def apply_into(
+    out: Any,
+    op: Op,
+    *operands: Any,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+    where: Any = True,
+) -> Any:
+    """Write an operation's result to `out` wherever `where` is true, and return `out`."""
+    if not isinstance(out, ndarray | np.ndarray):
+        raise TypeError(f"out must be an array, not {type(out).__name__}")
+    if out.__class__ is ndarray:
+        check_writeable(out)
+    result = _compute(op, operands, dtype, casting)
+    if isinstance(result, Node):
+        # A node without an owner is not stored for its own sake when `out` is among its inputs.
+        view = result.layout
+        if where is True and out.__class__ is ndarray and node_of(out).device is result.device:
+            wanted = out._layout
+            if view.dtype is wanted.dtype and view.shape == wanted.shape:
+                write_edge(out, result.whole)
+                return out
+        result = wrap(result)
+    if not np.can_cast(result.dtype, out.dtype, casting):
+        raise TypeError(
+            f"cannot cast the result of {op.name} from {result.dtype} to {out.dtype} "
+            f"by the rule {casting!r}"
+        )
+    if out.__class__ is ndarray and not any(x.__class__ is ndarray for x in operands):
+        result = result.to_device(out.device)
+    result = alias(result, result._offset, broadcast(result._layout, out.shape))
+    if where is not True:
+        mask = as_array(where, result.device)
+        if mask.dtype is not BOOL:
+            raise TypeError(f"where must be boolean, not {mask.dtype}")
+        result = apply(_WHERE, mask, result.astype(out.dtype, copy=False), out)
+    return deliver(result, out, "unsafe")

@@ -1,0 +1,70 @@
+"""Reductions over any axes, with a row of the op table."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from .._engine import reduction
+from .._engine.dtypes import INT64, widened
+from .._engine.layout import Layout, layout
+from .._engine.ops import ARGMAX, ARGMIN, Op
+from .convert import convert, filled
+from .fallback import fallback
+from .ndarray import ndarray, node_of, wrap
+from .values import edge_of, obstacle
+
+
+def axes_of(x: ndarray, axis: Any) -> tuple[int, ...]:
+    """Return the sorted, non-negative axes that an `axis` argument means."""
+    rank = len(x._layout.shape)
+    if axis is None:
+        return tuple(range(rank))
+    if axis.__class__ is int and -rank <= axis < rank:
+        return (axis % rank,)
+    return tuple(sorted(normalize_axis_tuple(axis, rank)))
+
+
+def _without(view: Layout, axes: tuple[int, ...]) -> Layout:
+    kept = [axis for axis in range(len(view.shape)) if axis not in axes]
+    return layout(
+        view.dtype, tuple([view.shape[a] for a in kept]), tuple([view.strides[a] for a in kept])
+    )
+
+
+def reduce(
+    op: Op, x: ndarray, axes: tuple[int, ...], dtype: np.dtype, keepdims: bool = False
+) -> ndarray:
+    """Reduce sorted `axes` in a canonical dtype. 16-bit floats are summed in float32.
+
+    With ARGMAX or ARGMIN, return positions within those axes, in C order.
+    """
+    device, finds_position = node_of(x).device, op in (ARGMAX, ARGMIN)
+    twin: Any = op.twin
+    if not x._layout.size:
+        identity = getattr(twin, "identity", None)
+        if identity is None and any(x.shape[axis] == 0 for axis in axes):
+            raise ValueError(f"{op.name} has no value for an empty axis of shape {x.shape}")
+        result = INT64 if finds_position else dtype
+        view = layout(result, tuple(1 if axis in axes else n for axis, n in enumerate(x.shape)))
+        empty = filled(
+            device,
+            view if keepdims else _without(view, axes),
+            np.array(identity or 0).astype(result)[()],
+        )
+        empty._is_scalar = not empty.shape
+        return empty
+
+    working = widened(dtype)
+    if working is not dtype:
+        x = convert(x, dtype)
+    if reason := obstacle(device, x.dtype, working):
+        if finds_position:
+            axis = axes[0] if len(axes) == 1 else None
+            return fallback(twin, (x, axis), {"keepdims": keepdims}, reason)
+        total = fallback(twin.reduce, (x, axes, working), {"keepdims": keepdims}, reason)
+    else:
+        node = reduction.reduce(device, op, edge_of(x), axes, working)
+        view = node.layout if keepdims else _without(node.layout, axes)
+        total = wrap(node, view, not view.shape)
+    return total if finds_position or working is dtype else convert(total, dtype)

@@ -1,0 +1,73 @@
+"""Plans for elementwise kernels."""
+
+import math
+from functools import lru_cache
+
+from .._runtime.device import Device
+from .._runtime.programs import define
+from .._runtime.resources import kernel_text
+from .layout import CACHED, Shape, axis_order, collapse
+from .plan import Plan, operands
+from .space import ALIGNED, CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
+from .trace import STORE, Step
+
+_WARP = 32
+_TILES = {"gpu": (32, 8), "cpu": (32, 4)}  # rows and chunks
+_CPU_RUN = 2048  # the most chunks for one work-item
+_CPU_WORK = 4096  # and the least work, in chunks times steps, that is worth handing to a thread
+_CPU_SHORT_ROW = 8  # below this, gathering full chunks beats loading mostly empty ones
+
+
+def _transposed_axis(sizes: Shape, strides: list[Shape]) -> int | None:
+    """Return an outer axis along which an operand is contiguous while rows stride through it."""
+    if sizes[-1] >= 16 and math.prod(sizes) >= 1 << 14:
+        for own in strides:
+            for axis, stride in enumerate(own[:-1]):
+                if abs(stride) == 1 and abs(own[-1]) >= 8 and sizes[axis] >= 8:
+                    return axis
+    return None
+
+
+@lru_cache(CACHED)
+def plan_elementwise(device: Device, steps: tuple[Step, ...], alignments: tuple[int, ...]) -> Plan:
+    """Return the plan for steps that end in stores. `alignments` are the offsets' low bits."""
+    views, offsets, tables = operands(steps, alignments or [0] * len(steps))
+    target = len(views) - sum(step[0] is STORE for step in steps)
+    order = axis_order(views[target].strides)
+    sizes, strides = collapse(views[target].shape, [view.strides for view in views], order)
+    gpu = device.style == "gpu"
+    width = CPU_WIDTH
+    if gpu:
+        streamed = [v for v in views if v.high - v.low + 1 >= v.size]  # those not broadcast
+        width = gpu_width(max(view.dtype.itemsize for view in streamed))
+
+    axes, tile = list(range(len(sizes))), (0, 0)
+    if (transposed := _transposed_axis(sizes, strides)) is not None:
+        axes.insert(-1, axes.pop(transposed))
+        tile, in_row = _TILES[device.style], 1
+    else:
+        in_row = count_row_axes(sizes, width, math.inf if gpu else _CPU_SHORT_ROW)
+    space = Space(sizes, strides, axes[-in_row:], axes[:-in_row])
+
+    # Where a GPU cannot store whole vectors, a warp's lanes interleave to keep stores coalesced.
+    interleave = gpu and not tile[0] and space.access(target, width, offsets[target]) != ALIGNED
+    if interleave and space.length < 8 * _WARP * width:
+        space = Space(sizes, strides, axes, ())
+    form, fields = space.describe(
+        gpu, width, offsets, views + tables, _WARP if interleave else 1, tile
+    )
+
+    chunks, group = space.chunks, 1
+    if gpu:
+        per_group = group = gpu_group(device)
+    else:
+        share = max(chunks // (4 * device.compute_units), _CPU_WORK // len(steps), 1)
+        per_group = fields["run"] = min(share, _CPU_RUN)
+    return Plan(
+        device,
+        steps,
+        form,
+        fields,
+        (-(-chunks // per_group), group),
+        lambda: define({"GROUP": group}) + kernel_text("fusion/map.cl"),
+    )

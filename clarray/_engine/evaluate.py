@@ -1,0 +1,240 @@
+"""When pending work runs: on demand, before a write, and when a graph has grown too large."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+from .._runtime import memory
+from .._runtime.context import lock
+from .._runtime.device import Device
+from .._runtime.options import current
+from .dtypes import INT64
+from .elementwise import plan_elementwise
+from .graph import EVERYTHING, Edge, Node, reach
+from .layout import CACHED, Layout, Strided, as_table, dense_like, layout, may_overlap
+from .loops import COPY, Loop, cast, look_up
+from .plan import Plan, without_shapes
+from .trace import Step, Trace
+
+# A chain of this many operations is computed before it grows. It bounds both the size of kernels
+# and how long an old input stays alive.
+MAX_DEPTH = 48
+
+# A compile takes as long as some hundred launches. An expression over fewer elements than this is
+# fused only when it is seen again; the first time it runs one operation at a time.
+FUSE_AT_ONCE = 1 << 16
+
+_MAX_OUTPUTS = 8  # of one kernel; more would make each combination of results a new compile
+_HEADROOM = 64 << 20  # growth in memory use that is never worth a search for old inputs
+
+_seen: set[Hashable] = set()
+_watermarks: dict[Device, int] = {}
+
+
+def defer(device: Device, layout: Layout, loop: Loop, args: tuple[Edge, ...]) -> Node:
+    """Return a node for an operation, which normally runs later."""
+    if not layout.size:
+        return allocate(device, layout)
+    node = Node(device, layout, loop, args)
+    if not current().fusion:
+        evaluate(node.sources())
+        evaluate([node])
+    elif node.depth > MAX_DEPTH:
+        _cut_below(node)
+    return node
+
+
+def gather(table: Edge, offsets: Edge) -> Node:
+    """Return the elements of `table` that lie `offsets` elements of memory from its first one."""
+    node, start, view = table
+    scalar = layout(INT64, ())
+    args = (
+        offsets,
+        (None, view.low, scalar),
+        (None, view.high, scalar),
+        (node, start, as_table(view)),
+    )
+    return defer(node.device, dense_like(offsets[2], view.dtype), look_up(view.dtype), args)
+
+
+def _cut_below(node: Node) -> None:
+    """Store a deep node's inputs, and the named values that share their work, in one pass."""
+
+    def relatives(member: Node) -> list[Node]:
+        near = member.sources() + member.pending_readers()
+        return [
+            n for n in near if n.loop and n is not node and n.layout.shape == member.layout.shape
+        ]
+
+    with lock:
+        inputs = [source for source in node.sources() if source.loop]
+        evaluate([n for n in reach(inputs, relatives) if n.is_named or n in inputs])
+        node.depth = 1
+
+
+def allocate(device: Device, layout: Layout) -> Node:
+    """Return a stored node with undefined contents."""
+    if layout.size and not device.is_host:
+        used = memory.bytes_in_use(device)
+        if used + layout.nbytes > _watermarks.get(device, _HEADROOM):
+            _release_inputs(device)
+            used = memory.bytes_in_use(device)
+            _watermarks.pop(device, None)
+        used += layout.nbytes
+        mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
+        _watermarks[device] = min(mark, _watermarks.get(device, mark))
+    node = Node(device, layout, None, ())
+    node.buffer = memory.allocate(device, layout.nbytes) if layout.size else None
+    return node
+
+
+def _release_inputs(device: Device) -> None:
+    """Compute the values that keep much more memory alive than they would take themselves."""
+    with lock:
+        for node in named_pending():
+            if node.device is device:
+                orphans = [n for n in reach([node], Node.sources) if n.buffer and not n.is_named]
+                if sum(n.layout.nbytes for n in orphans) >= 2 * node.layout.nbytes:
+                    del orphans
+                    evaluate([node])
+
+
+def named_pending() -> list[Node]:
+    """Return the pending values of all arrays that are alive."""
+    return [node for node in EVERYTHING.pending_readers() if node.is_named]
+
+
+def dependents(node: Node) -> list[Node]:
+    """Return the nearest values of live arrays that are pending on a node."""
+    node.prune()
+    above = reach(node.pending_readers(), lambda n: () if n.is_named else n.pending_readers())
+    return [reader for reader in above if reader.is_named]
+
+
+def evaluate(nodes: Iterable[Node]) -> None:
+    """Store these nodes. Those of one shape share kernels."""
+    with lock:
+        groups: dict[Hashable, list[Node]] = {}
+        for node in dict.fromkeys(nodes):
+            if node.loop:
+                groups.setdefault((node.device, node.layout.shape), []).append(node)
+        for group in groups.values():
+            group.sort(key=lambda node: node.depth)
+            for start in range(0, len(group), _MAX_OUTPUTS):
+                _evaluate_together(group[start : start + _MAX_OUTPUTS])
+
+
+def _evaluate_together(nodes: list[Node]) -> None:
+    while nodes := [node for node in nodes if node.loop]:
+        device = nodes[0].device
+        trace = Trace([node.whole for node in nodes])
+        if _make_fusable(device, trace, nodes[0].layout, nodes, 1):
+            finish(device, trace, nodes, plan_elementwise)
+
+
+def stored(edge: Edge) -> Strided:
+    """Compute an edge's node if it is pending, and return where its elements are."""
+    node, offset, view = edge
+    if node.loop:
+        with lock:
+            _evaluate_together([node])
+    return Strided(node.buffer, offset, view)
+
+
+def trace_of(device: Device, edge: Edge, free_operations: int) -> Trace:
+    """Return steps for an edge that fit one kernel, having stored what does not. Hold the lock."""
+    while True:
+        trace = Trace([edge])
+        if _make_fusable(device, trace, edge[2], [], free_operations):
+            return trace
+
+
+def _make_fusable(
+    device: Device, trace: Trace, view: Layout, wanted: list[Node], free: int
+) -> bool:
+    """Return True if a trace should become a kernel; otherwise store some of its nodes.
+
+    A kernel of up to `free` operations belongs to the finite set that the disk cache soon holds.
+    """
+    if trace.blockers:
+        evaluate(trace.blockers)
+        return False
+    operations = len(trace.steps) - len(trace.offsets) - len(trace.constants)
+    if operations <= free and len(wanted) <= 1:
+        return True
+    cuts = trace.cuts(device, view.shape, len(wanted) + 5)
+    if cuts is None and _pays_to_compile(device, trace, view):
+        return True
+    if cuts is None or len(wanted) > 1:
+        cuts = list(trace.inlined) if cuts is None else cuts or wanted[: len(wanted) // 2]
+    elif not cuts:  # only so many axes can do this that nothing but single operations will fit
+        cuts = list(trace.inlined)
+    for node in cuts:
+        _evaluate_together([node])
+    return False
+
+
+def _pays_to_compile(device: Device, trace: Trace, view: Layout) -> bool:
+    if view.size >= FUSE_AT_ONCE or (exact := tuple(trace.steps)) in _seen:
+        return True
+    if any(node.layout.size >= FUSE_AT_ONCE for node in trace.inlined):
+        return True
+    if len(_seen) > 4 * CACHED:
+        _seen.clear()
+    bare = without_shapes(exact)
+    repeated = bare in _seen
+    _seen.add(exact if repeated else bare)
+    return repeated
+
+
+def finish(
+    device: Device,
+    trace: Trace,
+    wanted: list[Node],
+    planner: Callable[[Device, tuple[Step, ...], tuple[int, ...]], Plan],
+    *results: memory.Buffer,
+) -> None:
+    """Launch a trace, storing the `wanted` nodes and any others that are worth keeping."""
+    kept, spare = trace.settle(wanted)
+    outputs = [(node, number, node.layout) for node, number in zip(wanted, trace.results)]
+    outputs += [(node, *trace.inlined[node]) for node in kept]
+    buffers = []
+    for node, number, view in outputs:
+        # An array that is updated in place gets its old buffer back.
+        old = next((e for e in spare if e[2] is view and e[0].layout.nbytes == view.nbytes), None)
+        if old is None:
+            buffers.append(memory.allocate(device, node.layout.nbytes))
+        else:
+            spare.remove(old)
+            buffers.append(old[0].buffer)
+        trace.add_store(number, buffers[-1], 0, view)
+    alignments = tuple([offset & 15 for offset in trace.offsets]) if device.style == "gpu" else ()
+    planner(device, tuple(trace.steps), alignments).launch(trace, *results)
+    for node in trace.inlined:
+        node.uses += 1
+    for (node, _, _), buffer in zip(outputs, buffers):
+        node.store(buffer)
+
+
+def assign(value: Edge, node: Node, offset: int, view: Layout) -> None:
+    """Compute an edge into a view of a stored node, which has no dependents. Hold the lock."""
+    device = node.device
+    trace = trace_of(device, value, 1)
+    for source, start, read in trace.loads:
+        in_step = start == offset and read is view  # each element is read just before it is written
+        if source is node and not in_step and may_overlap(start, read, offset, view):
+            aside = Node(device, dense_like(view, view.dtype), COPY, (value,))
+            _evaluate_together([aside])
+            trace = Trace([aside.whole])
+            break
+    trace.add_store(trace.results[0], node.buffer, offset, view)
+    finish(device, trace, [], plan_elementwise)
+
+
+def copy(device: Device, source: Strided, target: Strided) -> None:
+    """Copy between separate, non-empty views of one shape, converting the dtype if it differs."""
+    holder = Node(device, source.layout, None, ())
+    holder.buffer = source.buffer
+    trace = Trace([(holder, source.offset, source.layout)])
+    if source.layout.dtype is not target.layout.dtype:
+        trace.steps.append((cast(source.layout.dtype, target.layout.dtype), 0))
+    trace.add_store(len(trace.steps) - 1, *target)
+    finish(device, trace, [], plan_elementwise)

@@ -1,0 +1,79 @@
+"""Operations bound to dtypes: the instructions of generated kernels."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from .dtypes import BOOL, CTYPES, FLOAT16, FLOAT64, INT64, is_half, kind, part, widened
+from .ops import CHEAP, Op
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Loop:
+    """`code` turns chunks of the `inputs` dtypes into one of `result`; `F()` refers to `scope`."""
+
+    name: str
+    inputs: tuple[np.dtype, ...]
+    result: np.dtype
+    scope: np.dtype
+    code: str
+    cost: int = CHEAP
+
+
+# Passes a value on unchanged. It never reaches a kernel's source.
+COPY = Loop("copy", (), BOOL, BOOL, "", 0)
+
+
+def _rounded(code: str, dtype: np.dtype) -> str:
+    return f"rounded_{CTYPES[dtype].name}({code})" if is_half(dtype) else code
+
+
+@cache
+def bind(op: Op, inputs: tuple[np.dtype, ...], result: np.dtype) -> Loop | None:
+    """Return an operation's loop for these dtypes, or None if the table has no code for them."""
+    scope = (*inputs, result)[op.typed_by]
+    codes = {key: code for keys, code in op.code.items() for key in keys.split()}
+    for key in (",".join(CTYPES[d].name for d in inputs), CTYPES[scope].name, kind(scope)):
+        if key in codes:
+            code = codes[key] if op.exact else _rounded(codes[key], result)
+            return Loop(op.name, inputs, result, widened(scope), code, op.cost)
+    return None
+
+
+def _convert(x: str, source: np.dtype, target: np.dtype) -> str:
+    """Return C that casts between two real dtypes, in the scope of `source`."""
+    scalar = CTYPES[target].scalar
+    if target is BOOL:
+        return f"BOOL({x} != (S)0)"
+    if source is BOOL:
+        return f"CONVERT({scalar}, -{x})"
+    if kind(source) == "f" and kind(target) in "iu":
+        through = {"uint": "long", "long": "long", "ulong": "ulong"}.get(scalar, "int")
+        return f"CONVERT({scalar}, F(to_{through})({x}))"
+    if source is FLOAT64 and target is FLOAT16:
+        return _rounded(f"F(to_sticky_float)({x})", target)
+    return _rounded(f"CONVERT({scalar}, {x})", target)
+
+
+@cache
+def cast(source: np.dtype, target: np.dtype) -> Loop:
+    """Return the loop that converts one dtype to another, as `astype` does."""
+    if source is target:
+        return COPY
+    real, name = part(source), CTYPES[target].name
+    re, im = ("a.re", "a.im") if kind(source) == "c" else ("a", None)
+    code = _convert(re, real, part(target))
+    if kind(target) == "c":
+        zero = f"(VECTOR({CTYPES[target].scalar}))0"
+        code = f"make_{name}({code}, {_convert(im, real, part(target)) if im else zero})"
+    elif target is BOOL and im:
+        code += f" | {_convert(im, real, BOOL)}"
+    return Loop(f"to_{name}", (source,), target, widened(real), code)
+
+
+@cache
+def look_up(dtype: np.dtype) -> Loop:
+    """Return the loop that reads a table `d` at offsets `a`, held between `b` and `c`."""
+    code = f"gather_{CTYPES[dtype].name}(d, CONVERT(INDEX, clamp(a, b, c)))"
+    return Loop("gather", (INT64, INT64, INT64, dtype), dtype, INT64, code, cost=8)

@@ -1,0 +1,145 @@
+"""The op table: every elementwise operation, with its NumPy twin and its OpenCL C.
+
+A row maps kinds of dtype (b, i, u, f, c) to an expression in the operands `a`, `b` and `c`, which
+are whole chunks. A key may list several kinds; a dtype's own name, such as "f16", wins over its
+kind. Operands have already been cast as NumPy would cast them. A kind that has no entry goes to the
+host fallback. Expressions may use the macros of `kernels/fusion/lanes.h` and those of
+`codegen.type_macros`. `F(name)` is a function from `kernels/math/<integer|real|complex>/`, whose
+file is included when it is needed. 16-bit floats use the float32 code, and the result is rounded.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .dtypes import BOOL, COMPLEX64, part
+
+# Rough costs in additions, for deciding between storing a result and computing it again.
+CHEAP, DIVISION, TRANSCENDENTAL = 1, 4, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Op:
+    twin: Callable[..., Any]
+    code: dict[str, str]
+    cost: int = CHEAP
+    exact: bool = False  # the result fits the operands' dtype without rounding
+    # For twins that are not ufuncs: from the operands' dtypes to those of the inputs and result.
+    signature: Callable[..., tuple[np.dtype, ...]] | None = None
+    typed_by: int = 0  # the operand whose dtype selects the code
+
+    @property
+    def name(self) -> str:
+        return self.twin.__name__
+
+
+def _comparison(symbol: str, for_complex: str) -> dict[str, str]:
+    return {
+        "b": f"-a {symbol} -b",
+        "i u f": f"BOOL(a {symbol} b)",
+        "i64,u64": f"BOOL(a < 0 ? (i64)-(0 {symbol} 1) : AS(ulong, a) {symbol} b)",
+        "u64,i64": f"BOOL(b < 0 ? (i64)-(1 {symbol} 0) : a {symbol} AS(ulong, b))",
+        "c": for_complex,
+    }
+
+
+def _logical(symbol: str) -> dict[str, str]:
+    return {
+        "b i u f": f"BOOL((a != (S)0) {symbol} (b != (S)0))",
+        "c": f"BOOL(((a.re != 0) | (a.im != 0)) {symbol} ((b.re != 0) | (b.im != 0)))",
+    }
+
+
+def _builtin(twin: np.ufunc, name: str) -> Op:
+    return Op(twin, {"f": f"{name}({', '.join('ab'[: twin.nin])})"}, TRANSCENDENTAL)
+
+
+def _promoted(*dtypes: Any) -> np.dtype:
+    """Promote dtypes, among which Python's number types stand for weak scalars."""
+    return np.result_type(*(d(0) if isinstance(d, type) else d for d in dtypes))
+
+
+def _where_signature(condition: Any, a: Any, b: Any) -> tuple[np.dtype, ...]:
+    return BOOL, *[_promoted(a, b)] * 3
+
+
+def _part_signature(dtype: np.dtype) -> tuple[np.dtype, ...]:
+    return dtype, part(dtype)
+
+
+def _complex_signature(re: Any, im: Any) -> tuple[np.dtype, ...]:
+    result = _promoted(re, im, COMPLEX64)
+    return part(result), part(result), result
+
+
+def make_complex(re: Any, im: Any) -> np.ndarray:
+    """The host's way to join two parts; `re + 1j * im` would spoil infinities."""
+    result = np.empty(np.broadcast(re, im).shape, np.result_type(re, im, COMPLEX64))
+    result.real, result.imag = re, im
+    return result
+
+
+# fmt: off
+_ROWS = [
+    Op(np.add, {"b": "a | b", "i u": "F(add)(a, b)", "f": "a + b",
+                "c": "F(make)(a.re + b.re, a.im + b.im)"}),
+    Op(np.subtract, {"i u": "F(subtract)(a, b)", "f": "a - b",
+                     "c": "F(make)(a.re - b.re, a.im - b.im)"}),
+    Op(np.multiply, {"b": "a & b", "i u c": "F(multiply)(a, b)", "f": "a * b"}),
+    Op(np.divide, {"f": "a / b", "c": "F(divide)(a, b)"}, DIVISION),
+    Op(np.floor_divide, {"i u": "F(floor_divide)(a, b)"}, TRANSCENDENTAL),
+    Op(np.remainder, {"i u": "F(remainder)(a, b)"}, TRANSCENDENTAL),
+    Op(np.fmod, {"i u": "F(fmod)(a, b)", "f": "fmod(a, b)"}, TRANSCENDENTAL),
+    Op(np.power, {"i u": "F(power)(a, b)", "f": "pow(a, b)"}, TRANSCENDENTAL),
+    Op(np.negative, {"i u": "F(negative)(a)", "f": "-a", "c": "F(make)(-a.re, -a.im)"}, exact=True),
+    Op(np.positive, {"i u f c": "a"}, exact=True),
+    Op(np.absolute, {"b u": "a", "i": "a < (S)0 ? F(negative)(a) : a", "f": "fabs(a)",
+                     "c": "hypot(a.re, a.im)"}, exact=True),
+    Op(np.square, {"i u c": "F(multiply)(a, a)", "f": "a * a"}),
+    Op(np.sqrt, {"f": "sqrt(a)"}, DIVISION),
+    Op(np.reciprocal, {"f": "1 / a"}, DIVISION),
+    Op(np.conjugate, {"i u f": "a", "c": "F(make)(a.re, -a.im)"}, exact=True),
+    Op(np.real, {"c": "a.re"}, signature=_part_signature),
+    Op(np.imag, {"c": "a.im"}, signature=_part_signature),
+    Op(make_complex, {"c": "F(make)(a, b)"}, signature=_complex_signature, typed_by=-1),
+
+    Op(np.equal, _comparison("==", "F(equal)(a, b)")),
+    Op(np.not_equal, _comparison("!=", "~F(equal)(a, b)")),
+    Op(np.less, _comparison("<", "F(less)(a, b)")),
+    Op(np.less_equal, _comparison("<=", "F(less_equal)(a, b)")),
+    Op(np.greater, _comparison(">", "F(less)(b, a)")),
+    Op(np.greater_equal, _comparison(">=", "F(less_equal)(b, a)")),
+    Op(np.maximum, {"b": "a | b", "i u": "max(a, b)", "f c": "F(maximum)(a, b)"}, exact=True),
+    Op(np.minimum, {"b": "a & b", "i u": "min(a, b)", "f c": "F(minimum)(a, b)"}, exact=True),
+    Op(np.where, {"b i u f c": "F(choose)(a, b, c)"}, exact=True, signature=_where_signature,
+       typed_by=1),
+    Op(np.isnan, {"b i u": "(b8)0", "f": "BOOL(a != a)", "c": "F(isnan)(a)"}),
+
+    Op(np.logical_and, _logical("&")),
+    Op(np.logical_or, _logical("|")),
+    Op(np.logical_xor, _logical("^")),
+    Op(np.logical_not, {"b i u f": "BOOL(a == (S)0)", "c": "BOOL((a.re == 0) & (a.im == 0))"}),
+    Op(np.bitwise_and, {"b i u": "a & b"}),
+    Op(np.bitwise_or, {"b i u": "a | b"}),
+    Op(np.bitwise_xor, {"b i u": "a ^ b"}),
+    Op(np.invert, {"b i u": "~a"}),
+    Op(np.left_shift, {"i u": "F(left_shift)(a, b)"}),
+    Op(np.right_shift, {"i u": "F(right_shift)(a, b)"}),
+
+    _builtin(np.exp, "exp"),
+    _builtin(np.log, "log"),
+    _builtin(np.tanh, "tanh"),
+]
+
+OPS: dict[Callable[..., Any], Op] = {op.twin: op for op in _ROWS}
+
+# What argmax and argmin reduce with: is `a` strictly better than `b`? NaN is best of all.
+ARGMAX = Op(np.argmax, {
+    "b": "a & ~b", "i u": "BOOL(a > b)", "f": "BOOL(~(a <= b) & (b == b))",
+    "c": "F(less)(b, a) | (F(isnan)(a) & ~F(isnan)(b))"})
+ARGMIN = Op(np.argmin, {
+    "b": "b & ~a", "i u": "BOOL(a < b)", "f": "BOOL(~(a >= b) & (b == b))",
+    "c": "F(less)(a, b) | (F(isnan)(a) & ~F(isnan)(b))"})
+# fmt: on

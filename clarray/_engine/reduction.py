@@ -1,0 +1,224 @@
+"""Reductions, which absorb the pending work of their input.
+
+The order of a reduction is chosen from its input's own shape, strides and dtype, never from the
+operands of that pending work. So a sum has the same bits whether its input was stored or fused.
+"""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from .._runtime.context import lock
+from .._runtime.device import Device
+from .._runtime.programs import define
+from .._runtime.resources import kernel_text
+from . import loops
+from .codegen import function_name, in_scope
+from .dtypes import BOOL, CTYPES, INT64, kind
+from .evaluate import allocate, defer, evaluate, finish, gather, trace_of
+from .graph import POSITIONS, Edge, Node
+from .layout import CACHED, Layout, axis_order, collapse, dense_strides, layout
+from .ops import ARGMAX, ARGMIN, OPS, Op
+from .plan import Plan, operands
+from .space import CPU_WIDTH, Divisor, Space, count_row_axes, gpu_group, gpu_width
+from .trace import Step
+
+_BLOCK = 16  # steps added one after another; at most as many blocks are then added in turn
+_PANEL = 128  # chunks of output that one CPU work-item carries down the reduced axes
+_CPU_TASK = 2048  # steps for one work-item
+_GPU_THREADS = 4096  # work-items per compute unit that keep a GPU busy to the end of a launch
+
+_IDENTITIES: dict[Any, Any] = {
+    **dict.fromkeys((np.add, np.logical_or, np.logical_xor, np.bitwise_or, np.bitwise_xor), 0),
+    **dict.fromkeys((np.multiply, np.logical_and), 1),
+    **dict.fromkeys((np.maximum, np.argmax), -math.inf),
+    **dict.fromkeys((np.minimum, np.argmin), math.inf),
+    **dict.fromkeys((np.fmax, np.fmin), math.nan),
+    np.bitwise_and: -1,
+}
+
+
+def can_reduce(op: Op) -> bool:
+    """Say whether an operation has a neutral value and may be applied in any order."""
+    return op.twin in _IDENTITIES
+
+
+def _identity(op: Op, dtype: np.dtype) -> str:
+    """Return C for the value that changes no result."""
+    value, scalar = _IDENTITIES[op.twin], CTYPES[dtype].scalar
+    if kind(dtype) in "fc":
+        text = str(value).replace("inf", "INFINITY").replace("nan", "NAN")
+        return (
+            f"({scalar}2)({text}, {0 if math.isfinite(value) else text})"
+            if kind(dtype) == "c"
+            else text
+        )
+    if not math.isfinite(value):
+        highest = value > 0 or op.twin is np.fmin
+        value = (
+            highest if dtype is BOOL else np.iinfo(dtype).max if highest else np.iinfo(dtype).min
+        )
+    return f"({scalar}){(-bool(value) if dtype is BOOL else value) % 2**64:#x}UL"
+
+
+def _power_of_two(at_least: float) -> int:
+    return 1 << max(math.ceil(at_least) - 1, 0).bit_length()
+
+
+class Schedule:
+    """The order in which an input is reduced. `kernels/reduce/accumulator.h` has the terms."""
+
+    def __init__(
+        self, device: Device, op: Op, source: Layout, axes: tuple[int, ...], dtype: np.dtype
+    ) -> None:
+        self.op, self.shape = op, source.shape
+        self.finds_position = op in (ARGMAX, ARGMIN)
+        combine = loops.bind(op, (dtype, dtype), BOOL if self.finds_position else dtype)
+        assert combine is not None
+        self.combine, self.cast = combine, loops.cast(source.dtype, dtype)
+
+        order = [axis for axis in axis_order(source.strides) if source.shape[axis] != 1]
+        self.kept = [axis for axis in order if axis not in axes]
+        self.reduced = [axis for axis in order if axis in axes]
+        if self.finds_position:
+            self.reduced.sort()
+        outputs = math.prod(source.shape[axis] for axis in self.kept)
+        sizes = [source.shape[axis] for axis in self.reduced]
+
+        self.gpu = device.style == "gpu"
+        self.width = (
+            min(max(gpu_width(source.dtype.itemsize), 32 // dtype.itemsize // 2), 8)
+            if self.gpu
+            else CPU_WIDTH
+        )
+        shortest = 2 * self.width if self.gpu else 10  # below this, most lanes would be empty
+        self.along = not self.kept or (order[-1] in axes and math.prod(sizes) >= shortest)
+        if self.along:
+            self.in_row = count_row_axes(sizes, self.width, math.inf if self.gpu else 128)
+            split = len(sizes) - self.in_row
+            self.steps = math.prod(sizes[:split]) * -(-math.prod(sizes[split:]) // self.width)
+        else:
+            self.steps = math.prod(sizes)
+
+        self.team, self.span = 1, _BLOCK * _BLOCK
+        if self.gpu:
+            self._form_teams(device, outputs if self.along else -(-outputs // self.width))
+        self.segments = -(-self.steps // self.span)
+
+        shape = tuple(1 if axis in axes else n for axis, n in enumerate(source.shape))
+        self.result = layout(dtype, shape, dense_strides(shape, self.kept))
+        both = (outputs, self.segments) if self.along else (self.segments, outputs)
+        self.partial = layout(dtype, both) if self.segments > 1 else self.result
+        self.places = layout(INT64, self.partial.shape, self.partial.strides)
+
+    def _form_teams(self, device: Device, outputs: int) -> None:
+        group, busy = gpu_group(device), device.compute_units * _GPU_THREADS
+        # A work-item takes about eight steps, more when there is plenty of work for all.
+        share = min(max(outputs * self.steps // busy, 8), 4 * _BLOCK)
+        if self.along:
+            # A team of under 32 bytes a step would waste part of each memory access.
+            self.team = min(_power_of_two(max(self.steps / share, min(self.steps, 4))), group)
+        else:
+            side_by_side = min(_power_of_two(outputs), 32, group)
+            self.team = min(_power_of_two(self.steps / share), group // side_by_side)
+        # One segment saves a launch, if that is not too long for accuracy or too few work-items.
+        alone = self.steps <= self.team * (_BLOCK * _BLOCK if outputs * self.team >= busy else 32)
+        self.span = self.team * (_BLOCK * _BLOCK if alone else share)
+
+    def _space(self, views: list[Layout]) -> Space:
+        strides = [view.strides for view in views]
+        if self.along:
+            split = len(self.reduced) - self.in_row
+            return Space(self.shape, strides, self.reduced[split:], self.reduced[:split], self.kept)
+        # How outputs are grouped in chunks cannot change them, so here the operands have a say.
+        split = len(self.kept) - 1
+        while split and len(collapse(self.shape, strides, self.kept[split - 1 :])[0]) == 1:
+            split -= 1
+        if self.gpu and math.prod(self.shape[axis] for axis in self.kept[split:]) % self.width:
+            split = 0
+        return Space(self.shape, strides, self.kept[split:], self.kept[:split], self.reduced)
+
+    @lru_cache(CACHED)  # noqa: B019 (schedules are themselves cached)
+    def plan(self, device: Device, steps: tuple[Step, ...], alignments: tuple[int, ...]) -> Plan:
+        views, offsets, tables = operands(steps, alignments or [0] * len(steps))
+        space = self._space(views)
+        whole = layout(INT64, self.shape)
+        form, fields = space.describe(self.gpu, self.width, offsets, [whole, *views, *tables])
+        outputs = self.result.size if self.along else space.chunks
+        fields |= {"outputs": outputs, "steps": self.steps, "span": self.span}
+        fields["segments"] = Divisor(self.segments)
+        group = 1
+        if self.gpu:
+            group = gpu_group(device)
+            blocks = -(-outputs // (group // self.team))
+            fields |= {"team_shift": self.team.bit_length() - 1, "blocks": Divisor(blocks)}
+            groups = blocks * self.segments
+        elif self.along:
+            run = fields["run"] = max(_CPU_TASK // min(self.steps + 4, self.span), 1)
+            groups = -(-outputs * self.segments // run)
+        else:
+            run = fields["run"] = _PANEL if outputs * self.segments > 8 * _PANEL else _PANEL // 8
+            groups = -(-outputs // run) * self.segments
+
+        def source() -> str:
+            dtype = self.result.dtype
+            macros: dict[str, int | str] = {
+                "ALONG": self.along,
+                "FINDS_POSITION": self.finds_position,
+                "COMBINE": function_name(self.combine),
+                "IDENTITY": _identity(self.op, dtype),
+                "BLOCK": _BLOCK,
+                "PANEL": _PANEL,
+                "GROUP": group,
+                "GROUP_SHIFT": group.bit_length() - 1,
+                # Several loads in flight hide a GPU's latency; a long body does that by itself.
+                "UNROLL_STEPS": f'_Pragma("unroll {4 if self.gpu and len(steps) < 12 else 1}")',
+            }
+            return define(macros) + in_scope(dtype, kernel_text(f"reduce/{device.style}.cl"))
+
+        return Plan(device, steps, form, fields, (groups, group), source, self.along, self.combine)
+
+
+_schedule = lru_cache(CACHED)(Schedule)
+
+
+def reduce(device: Device, op: Op, source: Edge, axes: tuple[int, ...], dtype: np.dtype) -> Node:
+    """Reduce a non-empty edge in `dtype`. The reduced axes stay in the result, with length 1.
+
+    For ARGMAX and ARGMIN, the result holds positions within the reduced axes, in C order.
+    """
+    schedule = _schedule(device, op, source[2], axes, dtype)
+    values = allocate(device, schedule.partial)
+    places = allocate(device, schedule.places) if schedule.finds_position else values
+    with lock:
+        trace = trace_of(device, source, 0)
+        if schedule.cast is not loops.COPY:
+            trace.steps.append((schedule.cast, trace.results[0]))
+        finish(device, trace, [], schedule.plan, values.buffer, places.buffer)
+    if schedule.segments == 1:
+        return places
+    result = reduce(device, op, values.whole, (int(schedule.along),), dtype)
+    if schedule.finds_position:
+        result = _pick(places, result, schedule.along)
+        evaluate([result])
+    # The outputs are already in the order of the result's memory; only their shape differs.
+    result.layout = layout(result.layout.dtype, schedule.result.shape, schedule.result.strides)
+    return result
+
+
+def _pick(places: Node, best: Node, along: bool) -> Node:
+    """Return, for each output, the position that was found in its best segment."""
+    device, view = places.device, best.layout
+    segment_stride = places.layout.strides[along]
+    output_strides = layout(INT64, view.shape, places.layout.strides)
+    scalar = layout(INT64, ())
+
+    def combine(twin: np.ufunc, a: Edge, b: Edge) -> Edge:
+        loop = loops.bind(OPS[twin], (INT64, INT64), INT64)
+        assert loop is not None
+        return defer(device, view, loop, (a, b)).whole
+
+    segment = combine(np.multiply, best.whole, (None, segment_stride, scalar))
+    return gather(places.whole, combine(np.add, segment, (POSITIONS, 0, output_strides)))

@@ -1,0 +1,229 @@
+"""Sums, extremes, means and spreads over any axes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._array.apply import apply
+from .._array.convert import as_array, convert
+from .._array.ndarray import ndarray
+from .._array.reduce import axes_of, reduce
+from .._array.registry import implements
+from .._array.views import stretched
+from .._array.write import deliver
+from .._engine.dtypes import BOOL, FLOAT64, INT64, UINT64, canonical, kind, part, widened
+from .._engine.ops import OPS
+
+_WHERE = OPS[np.where]
+
+
+def _mask(x: ndarray, where: Any) -> ndarray:
+    mask = as_array(where, x.device)
+    if mask.dtype is not BOOL:
+        raise TypeError(f"where must be boolean, not {mask.dtype}")
+    return stretched(mask, x.shape)
+
+
+def reduce_with(
+    twin: np.ufunc,
+    x: Any,
+    axis: Any,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
+    """Do what `twin.reduce` does, for a ufunc that may be applied in any order."""
+    x, op = as_array(x), OPS[twin]
+    axes = axes_of(x, axis)
+    if isinstance(out, tuple):
+        (out,) = out
+    if dtype is not None:
+        dtype = canonical(dtype)
+    elif twin.__name__.startswith("logical"):
+        dtype = BOOL
+    else:
+        dtype = x.dtype if out is None else canonical(np.result_type(x.dtype, out.dtype))
+        if twin in (np.add, np.multiply) and kind(dtype) in "biu":
+            dtype = UINT64 if kind(dtype) == "u" else INT64
+
+    start = None if initial is None else as_array(initial, x.device, dtype)
+    neutral: Any = start if twin.identity is None else np.array(twin.identity).astype(dtype)[()]
+    if where is not True:
+        if neutral is None:
+            raise ValueError(f"{twin.__name__} has no identity, so `where` needs `initial`")
+        x = apply(_WHERE, _mask(x, where), convert(x, dtype), neutral)
+    if not x.size and twin.identity is None and start is not None:
+        shape = tuple(1 if a in axes else n for a, n in enumerate(x.shape))
+        x = stretched(start, shape)
+    result = reduce(op, x, axes, dtype, keepdims)
+    return deliver(result if start is None else apply(op, start, result), out, "unsafe")
+
+
+@implements(np.sum)
+def sum(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
+    """Return the sum. It is as accurate as a pairwise one, and float16 is summed in float32."""
+    return reduce_with(np.add, x, axis, dtype, out, keepdims, initial, where)
+
+
+@implements(np.prod)
+def prod(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
+    """Return the product."""
+    return reduce_with(np.multiply, x, axis, dtype, out, keepdims, initial, where)
+
+
+@implements(np.max, np.amax)
+def max(
+    x: Any,
+    /,
+    axis: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
+    """Return the largest element, or NaN if there is one."""
+    return reduce_with(np.maximum, x, axis, None, out, keepdims, initial, where)
+
+
+@implements(np.min, np.amin)
+def min(
+    x: Any,
+    /,
+    axis: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
+    """Return the smallest element, or NaN if there is one."""
+    return reduce_with(np.minimum, x, axis, None, out, keepdims, initial, where)
+
+
+@implements(np.any)
+def any(
+    x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+) -> ndarray:
+    """Test whether any element is true."""
+    return reduce_with(np.logical_or, x, axis, None, out, keepdims, None, where)
+
+
+@implements(np.all)
+def all(
+    x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True
+) -> ndarray:
+    """Test whether every element is true."""
+    return reduce_with(np.logical_and, x, axis, None, out, keepdims, None, where)
+
+
+def _mean_dtype(x: ndarray, dtype: Any) -> np.dtype:
+    if dtype is not None:
+        return canonical(dtype)
+    return FLOAT64 if kind(x.dtype) in "biu" else x.dtype
+
+
+def _average(
+    x: ndarray, axis: Any, dtype: np.dtype, keepdims: bool, where: Any, less: Any = 0
+) -> ndarray:
+    """Return the sum in `dtype`, divided by the number of elements `less` a correction."""
+    total = reduce_with(np.add, x, axis, dtype, None, keepdims, None, where)
+    if where is True:
+        count = math.prod([x.shape[a] for a in axes_of(x, axis)]) - float(less)
+        return total / (count if count > 0 else 0.0)
+    counts = reduce_with(np.add, _mask(x, where), axis, keepdims=keepdims)
+    inexact = part(dtype) if kind(dtype) in "fc" else FLOAT64
+    return total / apply(OPS[np.maximum], convert(counts, inexact) - float(less), 0)
+
+
+@implements(np.mean)
+def mean(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> ndarray:
+    """Return the arithmetic mean."""
+    x = as_array(x)
+    dtype = _mean_dtype(x, dtype)
+    return deliver(
+        convert(_average(x, axis, widened(dtype), keepdims, where), dtype), out, "unsafe"
+    )
+
+
+def _variance(
+    x: Any, axis: Any, dtype: Any, ddof: Any, keepdims: bool, where: Any, mean: Any, correction: Any
+) -> tuple[ndarray, np.dtype]:
+    """Return the variance before its final rounding, and the dtype to round to."""
+    if ddof and correction:
+        raise ValueError("ddof and correction mean the same; give only one")
+    x = as_array(x)
+    dtype = _mean_dtype(x, dtype)
+    working = widened(dtype) if kind(dtype) in "fc" else FLOAT64
+    if kind(x.dtype) == "c":
+        working = canonical(np.result_type(working, np.complex64))
+    centre = _average(x, axis, working, True, where) if mean is None else as_array(mean, x.device)
+    gap = x - convert(centre, working)
+    squares = gap.real * gap.real + gap.imag * gap.imag if kind(gap.dtype) == "c" else gap * gap
+    return _average(squares, axis, part(working), keepdims, where, ddof or correction), part(dtype)
+
+
+@implements(np.var)
+def var(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
+) -> ndarray:
+    """Return the variance, with the number of elements less `correction` as divisor."""
+    variance, dtype = _variance(x, axis, dtype, ddof, keepdims, where, mean, correction)
+    return deliver(convert(variance, dtype), out, "unsafe")
+
+
+@implements(np.std)
+def std(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
+) -> ndarray:
+    """Return the standard deviation, with the number of elements less `correction` as divisor."""
+    variance, dtype = _variance(x, axis, dtype, ddof, keepdims, where, mean, correction)
+    return deliver(convert(apply(OPS[np.sqrt], variance), dtype), out, "unsafe")

@@ -1,0 +1,16 @@
+// Complex arithmetic. R is the type of a chunk of real parts.
+
+INLINE T F(multiply)(T a, T b) {
+  return F(make)(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+}
+
+// Smith's method, as in NumPy: no square of a part is formed, so none overflows.
+INLINE T F(divide)(T a, T b) {
+  VECTOR(MASK) wide = fabs(b.re) >= fabs(b.im), zero = (b.re == 0) & (b.im == 0);
+  R large = wide ? b.re : b.im, small = wide ? b.im : b.re;
+  R ratio = zero ? (R)0 : small / large;
+  R scale = 1 / (zero ? (R)0 : large + small * ratio);
+  R re = wide ? a.re + a.im * ratio : a.re * ratio + a.im;
+  R im = wide ? a.im - a.re * ratio : a.im * ratio - a.re;
+  return F(make)((zero ? a.re : re) * scale, (zero ? a.im : im) * scale);
+}

@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+
+import clarray as xp
+
+
+def pytest_report_header():
+    device = xp.empty(0).device
+    return f"clarray device: {device}, with {device.style} kernels"
+
+
+@pytest.fixture(autouse=True)
+def _no_silent_fallback():
+    """Forbid the fallback wherever it is not needed. Tests of the fallback allow it themselves."""
+    policy = "raise" if xp.empty(0).device.fp64 else "allow"
+    with xp.options(fallback=policy), np.errstate(all="ignore"):
+        yield
