@@ -22,7 +22,10 @@ _LEVEL_1 = 32 << 10
 # The costs that decide how a product is cut up, in vector multiply-adds.
 _READ_A, _READ_B = 1.0, 1.5  # bringing in one value
 _PARTIAL = 2.0  # storing one partial sum and adding it later
-_ENTRY, _TASK, _LAUNCH = 100, 5_000, 30_000
+_ENTRY, _TASK = 100, 500  # starting on one matrix of a batch, and on one task
+_WAKE = 20_000  # waking the other threads, or launching a second kernel
+
+_FACTORS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
 
 class Task(NamedTuple):
@@ -58,42 +61,32 @@ def divide(whole: Task, most: Task, unit: Task, lanes: float, workers: int) -> T
     A task is at most `most` and a multiple of `unit`. `lanes` elements fill a vector.
     """
 
-    def cut(task: Task, axis: int, count: int) -> Task:
-        size = _round_up(_pieces(whole[axis], count), unit[axis])
-        return Task._make((*task[:axis], size, *task[axis + 1 :]))
-
-    def count(task: Task) -> int:
-        return math.prod(map(_pieces, whole, task))
-
-    def cost(task: Task) -> float:
-        entries, m, n, k = task
-        entry = k * (m * n / lanes + _READ_A * m + _READ_B * n) + _ENTRY
-        return entries * (entry + (_PARTIAL * m * n if k < whole.k else 0)) + _TASK
+    def cut(*counts: int) -> Task:
+        sizes = map(_round_up, map(_pieces, whole, counts), unit)
+        return Task._make(map(min, sizes, whole))
 
     def duration(task: Task) -> float:
+        entries, m, n, k = task
+        count, splits = math.prod(map(_pieces, whole, task)), k < whole.k
+        entry = k * (m * n / lanes + _READ_A * m + _READ_B * n) + splits * _PARTIAL * m * n
         # The fraction favours small tasks, which even out cores that run at different speeds.
-        rounds = _pieces(count(task), workers) + 0.25
-        return rounds * cost(task) + (_LAUNCH if task.k < whole.k else 0)
+        rounds = _pieces(count, workers) + 0.2
+        return rounds * (entries * (entry + _ENTRY) + _TASK) + ((count > 1) + splits) * _WAKE
 
-    task = whole
-    for axis in range(4):
-        task = cut(task, axis, _pieces(whole[axis], _round_up(most[axis], unit[axis])))
-    best = task
-    while count(task) < 8 * workers and cost(task) > 2 * _TASK:
+    down, across = (_pieces(whole[i], _round_up(most[i], unit[i])) for i in (1, 2))
+    choices = {cut(1, down, across, 1)}
+    for wanted in (workers, 2 * workers, 4 * workers, 8 * workers):
+        runs = min(whole.batch, _pieces(wanted, down * across))
+        blocks = _pieces(wanted, runs)
+        for columns in (across * i for i in _FACTORS):
+            rows = max(down, blocks // columns)
+            choices.add(cut(runs, rows, columns, 1))
+            if rows == down or columns * unit.n >= whole.n:
+                break
         # k is split only to occupy idle threads, which also bounds the partial sums.
-        axes = range(4 if count(task) < workers or task.k < whole.k else 3)
-        finer = [
-            cut(task, axis, _pieces(whole[axis], task[axis] - unit[axis]))
-            for axis in axes
-            if task[axis] > unit[axis]
-        ]
-        if not finer:
-            break
-        # Take the cut that adds the least work for each task that it adds.
-        work, tasks = count(task) * cost(task), count(task)
-        task = min(finer, key=lambda t: (count(t) * cost(t) - work) / (count(t) - tasks))
-        best = min(best, task, key=duration)
-    return best
+        if whole.batch * down * across < workers:
+            choices.add(cut(runs, down, across, blocks // (down * across)))
+    return min(sorted(choices), key=duration)
 
 
 @lru_cache(CACHED)
@@ -128,8 +121,7 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> _Plan:
     unit = Task(1, cpu.rows, panel // parts, depth)
     task = divide(whole, most, unit, lanes / parts**2, device.compute_units)
     counts = list(map(_pieces, whole, task))
-    span = min(k, task.k)
-    depth = _round_up(_pieces(span, _pieces(span, depth)), lanes)  # passes of equal depth
+    depth = _round_up(_pieces(task.k, _pieces(task.k, depth)), lanes)  # passes of equal depth
 
     def is_compact(stride: int) -> bool:
         """Whether a pass that takes steps of this stride through k stays in few cache lines."""
@@ -142,7 +134,7 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> _Plan:
     a_scratch = cpu.rows * panel + packs_b * padded * sums_row
     sums_scratch = a_scratch + packs_a * strip * parts * (padded + lanes)
     sums_row += lanes
-    scratch = sums_scratch + narrows * (task.m if span > depth else cpu.rows) * sums_row
+    scratch = sums_scratch + narrows * (task.m if task.k > depth else cpu.rows) * sums_row
     scratch = _round_up(scratch, 4096 // sum_bytes)  # threads share no page
 
     fields = [*batch, m, n, k, *a_strides, *b_strides, *task, *counts[:3], math.prod(counts)]
