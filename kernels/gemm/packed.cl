@@ -1,6 +1,4 @@
-// The matrix product on CPUs. Each work-item is a thread that takes tasks from a shared counter,
-// and has scratch memory of its own. A task is one block of C, for a run of batch entries and a
-// range of k. The order of each sum does not depend on who computes it.
+// The matrix product on CPUs: tiles of registers, fed from packed blocks.
 //
 //                          +-------+-------+---+
 //                    depth | panel | panel |   |  block of B: stays in the level 2 cache
@@ -15,19 +13,8 @@
 //
 // An operand that already has the type of the sums, in a layout that suits, is not packed.
 
-#include "gemm/cpu_lanes.h"
+#include "gemm/cpu_tasks.h"
 #include "gemm/cpu_pack.h"
-
-typedef struct {
-  long a_start, b_start, c_start;
-  long batch[3], m, n, k;
-  long a_batch[3], a_row, a_column;
-  long b_batch[3], b_row, b_column;
-  long task_batch, task_m, task_n, task_k;
-  long runs, down, across, tasks;  // how many tasks there are along the batch, m and n, and in all
-  long depth, packs_a, packs_b;
-  long a_scratch, sums_scratch, sums_row, scratch;  // within one work-item's scratch, and its size
-} Plan;
 
 // Part of A that is needed soon, and fetched one step of k at a time while a tile is computed.
 typedef struct {
@@ -94,18 +81,6 @@ OUTLINED void multiply_rows(__global const SUM *a, long a_row, long a_column, __
   }
 }
 
-// Stores `count` sums as results.
-INLINE void write_results(__global const SUM *sums, int count, __global RESULT *to) {
-  if (count < LANES)
-    ROLLED for (int i = 0; i < count; i++) WRITE(sums[i], to + i);
-  else
-    ROLLED for (int i = 0; i < count; i += LANES) {
-      int at = MIN(i, count - LANES);  // the last vector overlaps the one before
-      WRITE_LANES(LOAD(SUM, sums + at), to + at);
-    }
-}
-
-// Computes an m x n block of one product. The result goes to `partial` if there is one, or to `c`.
 OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __global const ELEMENT *b,
                              int m, int n, long k, __global RESULT *c, __global SUM *partial,
                              __global SUM *scratch) {
@@ -148,52 +123,5 @@ OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __glob
         ROLLED for (int r = 0; r < rows; r++)
           write_results(sums + r * sums_row, n, c + (i + r) * c_row);
     }
-  }
-}
-
-// When k is split, each range's product goes to `partials`, and `add_partials` follows.
-SERIAL_KERNEL void run(const Plan given, __global const ELEMENT *a, __global const ELEMENT *b,
-                       __global RESULT *c, __global SUM *partials, __global SUM *scratch,
-                       volatile __global uint *counter) {
-  const Plan plan = given;
-  long entries = plan.batch[0] * plan.batch[1] * plan.batch[2];
-  uint task;
-  ROLLED while ((task = atomic_inc(counter)) < plan.tasks) {
-    long j = task % plan.across * plan.task_n, i = task / plan.across % plan.down * plan.task_m;
-    long run = task / plan.across / plan.down, part = run / plan.runs, k = part * plan.task_k;
-    long entry = run % plan.runs * plan.task_batch, end = MIN(entries, entry + plan.task_batch);
-    long z = entry % plan.batch[2], y = entry / plan.batch[2] % plan.batch[1];
-    long x = entry / plan.batch[2] / plan.batch[1];
-    ROLLED for (; entry < end; entry++) {
-      long a_at = x * plan.a_batch[0] + y * plan.a_batch[1] + z * plan.a_batch[2];
-      long b_at = x * plan.b_batch[0] + y * plan.b_batch[1] + z * plan.b_batch[2];
-      long c_at = (((part * entries + entry) * plan.m + i) * plan.n + j) * PARTS;
-      multiply_block(&plan, a + plan.a_start + a_at + i * plan.a_row + k * plan.a_column,
-                     b + plan.b_start + b_at + k * plan.b_row + j * plan.b_column,
-                     MIN(plan.task_m, plan.m - i), MIN(plan.task_n, plan.n - j),
-                     MIN(plan.task_k, plan.k - k), c + plan.c_start + c_at,
-                     plan.task_k < plan.k ? partials + c_at : 0,
-                     scratch + get_global_id(0) * plan.scratch);
-      if (++z == plan.batch[2]) z = 0, y++;
-      if (y == plan.batch[1]) y = 0, x++;
-    }
-  }
-  // The last work-item to find nothing left makes the counter ready for the next launch.
-  if (task == plan.tasks + get_global_size(0) - 1) atomic_xchg(counter, 0);
-}
-
-// Adds `parts` arrays of `count` sums, in order. Each work-item takes `share` of the sums.
-SERIAL_KERNEL void add_partials(__global const SUM *partials, __global RESULT *c, long c_start,
-                                long count, long parts, long share) {
-  long i = get_global_id(0) * share, end = MIN(count, i + share);
-  ROLLED for (; i + LANES <= end; i += LANES) {
-    Lanes sum = LOAD(SUM, partials + i);
-    ROLLED for (long p = 1; p < parts; p++) sum = ADD(sum, LOAD(SUM, partials + p * count + i));
-    WRITE_LANES(sum, c + c_start + i);
-  }
-  ROLLED for (; i < end; i++) {
-    SUM sum = partials[i];
-    ROLLED for (long p = 1; p < parts; p++) sum = ADD(sum, partials[p * count + i]);
-    WRITE(sum, c + c_start + i);
   }
 }

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..layout import CACHED, Layout, Shape, Strided, broadcast, collapse, layout
-from . import gpu, packed
+from . import gpu, packed, streamed
 from .problem import MAX_BATCH_RANK, Problem
 
 
@@ -51,11 +51,15 @@ def arrange(a: Layout, b: Layout, result: np.dtype) -> Arrangement:
     )
 
 
+def _run_on_cpu(problem: Problem) -> bool:
+    return streamed.run(problem) or packed.run(problem)
+
+
 def multiply(device: Device, plan: Arrangement, a: Strided, b: Strided, c: Strided) -> None:
     """Enqueue `c = a @ b` as `arrange` planned it. `Problem` says what the arrays must be."""
     if plan.swapped:
         a, b = b, a
-    run = gpu.run if device.style == "gpu" else packed.run
+    run = gpu.run if device.style == "gpu" else _run_on_cpu
     starts = [(a.offset, b.offset, c.offset)]
     for length, strides in plan.outer:
         starts = [

@@ -8,7 +8,7 @@ from gemm_support import TRANSPOSITIONS, check, dtype_named, multiply, operands,
 
 from clarray._engine.gemm import packed
 from clarray._engine.gemm.cpu import Processor
-from clarray._engine.gemm.packed import Task, divide
+from clarray._engine.gemm.tasks import Task, divide
 from clarray._runtime.discovery import default_device
 
 DTYPES = ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]

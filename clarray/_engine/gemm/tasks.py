@@ -1,0 +1,145 @@
+"""Sharing a product among a CPU's threads. See `kernels/gemm/cpu_tasks.h`."""
+
+import math
+import struct
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyopencl as cl
+
+from ..._runtime.device import Device
+from ..._runtime.memory import allocate
+from ..._runtime.programs import Program
+from ..layout import Layout, Shape, Strided
+from .cpu import Types
+from .problem import MAX_BATCH_RANK
+
+_STARTS = struct.Struct("3q")
+
+# The costs that decide how a product is cut up, in vector multiply-adds.
+_READ_A, _READ_B = 1.0, 1.5  # bringing in one value
+_STREAM = 0.25  # the same, for a matrix that is read in order to multiply a vector
+_PARTIAL = 2.0  # storing one partial sum and adding it later
+_ENTRY, _TASK = 100, 500  # starting on one matrix of a batch, and on one task
+_WAKE = 20_000  # waking the other threads, or launching a second kernel
+
+_FACTORS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
+
+
+class Task(NamedTuple):
+    """The extent of one task along each axis."""
+
+    batch: int
+    m: int
+    n: int
+    k: int
+
+
+class Blocking(NamedTuple):
+    """How a kernel goes through one task. Scratch memory is counted in sums."""
+
+    depth: int
+    scratch: int
+    packs_a: bool = False
+    packs_b: bool = False
+    a_scratch: int = 0
+    sums_scratch: int = 0
+    sums_row: int = 0
+
+
+def pieces(size: int, piece: int) -> int:
+    return -(-size // piece)
+
+
+def round_up(size: int, unit: int) -> int:
+    return pieces(size, unit) * unit
+
+
+def divide(whole: Task, most: Task, unit: Task, lanes: float, workers: int) -> Task:
+    """Return the size of task with which `workers` threads should finish first.
+
+    A task is at most `most` and a multiple of `unit`. `lanes` elements fill a vector.
+    """
+
+    def cut(*counts: int) -> Task:
+        sizes = map(round_up, map(pieces, whole, counts), unit)
+        return Task._make(map(min, sizes, whole))
+
+    def duration(task: Task) -> float:
+        entries, m, n, k = task
+        count, splits = math.prod(map(pieces, whole, task)), k < whole.k
+        reading = (m + n) * _STREAM if 1 in (whole.m, whole.n) else _READ_A * m + _READ_B * n
+        entry = k * (m * n / lanes + reading) + splits * _PARTIAL * m * n
+        # The fraction favours small tasks, which even out cores that run at different speeds.
+        rounds = pieces(count, workers) + 0.2
+        return rounds * (entries * (entry + _ENTRY) + _TASK) + ((count > 1) + splits) * _WAKE
+
+    down, across = (pieces(whole[i], round_up(most[i], unit[i])) for i in (1, 2))
+    choices = {cut(1, down, across, 1)}
+    for wanted in (workers, 2 * workers, 4 * workers, 8 * workers):
+        runs = min(whole.batch, pieces(wanted, down * across))
+        blocks = pieces(wanted, runs)
+        for columns in (across * i for i in _FACTORS):
+            rows = max(down, blocks // columns)
+            choices.add(cut(runs, rows, columns, 1))
+            if rows == down or columns * unit.n >= whole.n:
+                break
+        # k is split only to occupy idle threads, which also bounds the partial sums.
+        if whole.batch * down * across < workers:
+            choices.add(cut(runs, down, across, blocks // (down * across)))
+    return min(sorted(choices), key=duration)
+
+
+def extent(a: Layout, b: Layout) -> Task:
+    """Return a whole product as one task."""
+    return Task(math.prod(a.shape[:-2]), a.shape[-2], b.shape[-1], a.shape[-1])
+
+
+def steps(x: Layout, parts: int) -> Shape:
+    """Return strides as the kernels take them. An axis of length 1 counts as contiguous."""
+    missing = (0,) * (MAX_BATCH_RANK + 2 - len(x.shape))
+    return missing + tuple(parts * (s if n > 1 else 1) for n, s in zip(x.shape, x.strides))
+
+
+@cache
+def _task_counter(device: Device) -> cl.Buffer:
+    """Return a counter that every launch finds at zero, and leaves so."""
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+    return cl.Buffer(device.context.cl, flags, hostbuf=bytes(4))
+
+
+class Launch:
+    """Everything about a product but its buffers and offsets."""
+
+    def __init__(
+        self, device: Device, program: Program, kind: Types, a: Layout, b: Layout, task: Task, blocking: Blocking
+    ) -> None:
+        whole = extent(a, b)
+        *counts, splits = map(pieces, whole, task)
+        tasks = math.prod(counts) * splits
+        workers = min(device.compute_units, tasks)
+        scratch = round_up(blocking.scratch, 4096 // kind.sum_bytes)  # threads share no page
+        fields = [*((1,) * MAX_BATCH_RANK + a.shape[:-2])[-MAX_BATCH_RANK:], *whole[1:]]
+        fields += [*steps(a, kind.parts), *steps(b, kind.parts), *task, *counts, tasks]
+        fields += blocking._replace(scratch=scratch)
+        sums = whole.batch * whole.m * whole.n * kind.parts
+
+        self.device, self.program, self.parts = device, program, kind.parts
+        self.fields = struct.pack(f"{len(fields)}q", *fields)
+        self.workers, self.counter = (workers,), _task_counter(device)
+        self.scratch_bytes = workers * scratch * kind.sum_bytes
+        self.partials_bytes = splits * sums * kind.sum_bytes if splits > 1 else 0
+        self.reduction = struct.pack("3q", sums, splits, round_up(pieces(sums, workers), kind.lanes))
+
+    def __call__(self, a: Strided, b: Strided, c: Strided) -> None:
+        parts, workers = self.parts, self.workers
+        scratch = allocate(self.device, self.scratch_bytes)
+        partials = allocate(self.device, self.partials_bytes) if self.partials_bytes else scratch
+        plan = _STARTS.pack(a.offset * parts, b.offset * parts, c.offset * parts) + self.fields
+        self.program["run"].launch(
+            workers, (1,), plan, a.buffer, b.buffer, c.buffer, partials, scratch, self.counter
+        )
+        if self.partials_bytes:
+            start = np.int64(c.offset * parts)
+            self.program["add_partials"].launch(workers, (1,), partials, c.buffer, start, self.reduction)
