@@ -30,13 +30,15 @@ def arrange(a: Layout, b: Layout, result: np.dtype) -> Arrangement:
     batch, (a_batch, b_batch) = collapse(batch, operands, range(len(batch)))
     (a_row, a_column), (b_row, b_column) = a.strides[-2:], b.strides[-2:]
 
-    # One matrix times many columns is those columns, as rows, times its transpose.
-    swapped = n == 1 and batch[-1] > 1 and a_batch[-1] == 0
-    if swapped:
-        m, n, a_batch, b_batch = n, m, b_batch, a_batch
-        a_row, a_column, b_row, b_column = b_column, b_row, a_column, a_row
-    # Matrices that share their second operand, and lie one below another, are one tall matrix.
-    if batch[-1] == 1 or (b_batch[-1] == 0 and (m == 1 or a_batch[-1] == m * a_row)):
+    swapped = False
+    while batch:
+        # One matrix times many columns is those columns, as rows, times its transpose.
+        if n == 1 and batch[-1] > 1 and a_batch[-1] == 0:
+            swapped, m, n, a_batch, b_batch = not swapped, n, m, b_batch, a_batch
+            a_row, a_column, b_row, b_column = b_column, b_row, a_column, a_row
+        # Matrices that share their second operand, and lie one below another, are one tall matrix.
+        if batch[-1] > 1 and (b_batch[-1] or (m > 1 and a_batch[-1] != m * a_row)):
+            break
         m, a_row = m * batch[-1], a_batch[-1] if m == 1 else a_row
         batch, a_batch, b_batch = batch[:-1], a_batch[:-1], b_batch[:-1]
 
@@ -49,6 +51,17 @@ def arrange(a: Layout, b: Layout, result: np.dtype) -> Arrangement:
         swapped,
         tuple(zip(batch[:extra], zip(a_batch, b_batch, c_batch))),
     )
+
+
+def is_a_reduction(device: Device, plan: Arrangement) -> bool:
+    """Say whether a product runs best as a fused sum, which also absorbs its pending inputs.
+
+    Only layouts may decide this, because it sets the order of the sums.
+    """
+    rows, columns = plan.c.shape[-2:]
+    if rows > 1 and columns > 1:
+        return False
+    return device.style == "gpu" or rows == columns or not streamed.applies(plan.a, plan.b)
 
 
 def _run_on_cpu(problem: Problem) -> bool:

@@ -28,14 +28,19 @@ def _has_rows(a: Layout, b: Layout) -> bool:
     return a.shape[-2] == 1 and b.strides[-1] == 1
 
 
+def applies(a: Layout, b: Layout) -> bool:
+    """Say whether a product is of a real, contiguous matrix and a vector."""
+    return a.dtype.kind != "c" and (_has_rows(a, b) or _has_rows(_transposed(b), _transposed(a)))
+
+
 @lru_cache(CACHED)
 def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> tuple[Launch, bool] | None:
     """Return the launch, and whether it takes the operands the other way round."""
+    if not applies(a, b):
+        return None
     swapped = not _has_rows(a, b)
     if swapped:
         a, b = _transposed(b), _transposed(a)
-    if a.dtype.kind == "c" or not _has_rows(a, b):
-        return None
     kind = types(processor(device, a.dtype), a.dtype, result)
     whole, results = extent(a, b), _RESULTS_BYTES // kind.sum_bytes
     dots = whole.n == 1
@@ -49,7 +54,7 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> tuple[Launc
 
 
 def run(problem: Problem) -> bool:
-    """Enqueue a product if it is of a real, contiguous matrix and a vector."""
+    """Enqueue a product if this kernel applies."""
     device, a, b, c = problem
     plan = _plan(device, a.layout, b.layout, c.layout.dtype)
     if plan is None:
