@@ -28,6 +28,7 @@ from ._array.fallback import FallbackError, FallbackWarning
 from ._array.ndarray import ndarray
 from ._namespace.creation import arange, asarray, empty, ones, zeros, zeros_like
 from ._namespace.data_types import astype
+from ._namespace.einsum import einsum
 from ._namespace.elementwise import (
     abs,
     absolute,
@@ -69,6 +70,19 @@ from ._namespace.elementwise import (
     square,
     subtract,
     tanh,
+)
+from ._namespace.linear_algebra import (
+    dot,
+    inner,
+    kron,
+    matmul,
+    matrix_transpose,
+    matvec,
+    outer,
+    tensordot,
+    vdot,
+    vecdot,
+    vecmat,
 )
 from ._namespace.manipulation import broadcast_to, permute_dims, ravel, reshape, swapaxes
 from ._namespace.searching import argmax, argmin, where

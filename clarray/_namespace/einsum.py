@@ -4,7 +4,8 @@ import operator
 import string
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache, reduce as fold
+from functools import lru_cache
+from functools import reduce as fold
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,9 @@ def _split(text: str) -> tuple[Labels, bool, Labels]:
     """Return the labels before an ellipsis, whether there is one, and the labels after it."""
     before, dots, after = text.partition("...")
     if wrong := set(before + after).difference(_LETTERS):
-        raise ValueError(f"einsum's subscripts are letters and one '...', not {min(wrong)!r} in {text!r}")
+        raise ValueError(
+            f"einsum's subscripts are letters and one '...', not {min(wrong)!r} in {text!r}"
+        )
     return tuple(map(_LETTERS.index, before)), bool(dots), tuple(map(_LETTERS.index, after))
 
 
@@ -56,7 +59,9 @@ def _parse(subscripts: str, shapes: tuple[Shape, ...]) -> tuple[list[Labels], La
     """Return the labels of each operand and of the result."""
     left, arrow, right = subscripts.replace(" ", "").partition("->")
     if left.count(",") + 1 != len(shapes):
-        raise ValueError(f"einsum: {subscripts!r} is for {left.count(',') + 1} operands, not {len(shapes)}")
+        raise ValueError(
+            f"einsum: {subscripts!r} is for {left.count(',') + 1} operands, not {len(shapes)}"
+        )
     inputs, sizes = [], dict[int, int]()
     for text, shape in zip(left.split(","), shapes):
         before, dots, after = _split(text)
@@ -92,6 +97,8 @@ def _path(subscripts: str, shapes: tuple[Shape, ...], optimize: Any) -> list[tup
         if len(shapes) < 3:
             return [tuple(range(len(shapes)))]
         optimize = ("greedy", 1 << 62)
+    elif isinstance(optimize, tuple) and optimize[:1] == ("einsum_path",):
+        optimize = list(optimize)
     stand_ins = [np.broadcast_to(0.0, shape) for shape in shapes]
     return np.einsum_path(subscripts, *stand_ins, optimize=optimize)[0][1:]
 
@@ -141,13 +148,13 @@ def einsum(
     if len(operands) < 2:
         raise ValueError("einsum needs subscripts and at least one operand")
     named = isinstance(operands[0], str)
-    subscripts, operands = (operands[0], operands[1:]) if named else _from_sublists(operands)
-    arrays = as_arrays(*operands)
+    subscripts, given = (operands[0], operands[1:]) if named else _from_sublists(operands)
+    arrays = as_arrays(*given)
     shapes = tuple(x.shape for x in arrays)
     inputs, output = _parse(subscripts, shapes)
     if dtype is None:
-        given = [*arrays, out] if isinstance(out, ndarray | np.ndarray) else arrays
-        dtype = fold(product_dtype, (x.dtype for x in given))
+        typed = [*arrays, out] if isinstance(out, ndarray | np.ndarray) else arrays
+        dtype = fold(product_dtype, (x.dtype for x in typed))
     dtype = cast_allowed(arrays, dtype, casting)
     working = widened(dtype) if len(arrays) > 2 else dtype
     terms = [_diagonal(convert(convert(x, dtype), working), own) for x, own in zip(arrays, inputs)]

@@ -21,8 +21,10 @@ _MULTIPLY = OPS[np.multiply]
 
 def _operands(x1: Any, x2: Any, dtype: Any = None, casting: Any = "same_kind") -> Any:
     """Return two arrays on one device, and the dtype of their product."""
-    if x1.__class__ is not ndarray or x2.__class__ is not ndarray or (
-        node_of(x1).device is not node_of(x2).device
+    if (
+        x1.__class__ is not ndarray
+        or x2.__class__ is not ndarray
+        or (node_of(x1).device is not node_of(x2).device)
     ):
         x1, x2 = as_arrays(x1, x2)
     if dtype is None and casting == "same_kind":
@@ -35,7 +37,9 @@ def cast_allowed(operands: Any, dtype: Any, casting: Any) -> np.dtype:
     dtype = canonical(dtype)
     for x in operands:
         if not np.can_cast(x.dtype, dtype, casting):
-            raise TypeError(f"cannot cast an operand from {x.dtype} to {dtype} by the rule {casting!r}")
+            raise TypeError(
+                f"cannot cast an operand from {x.dtype} to {dtype} by the rule {casting!r}"
+            )
     return dtype
 
 

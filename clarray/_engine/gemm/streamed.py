@@ -47,7 +47,9 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> tuple[Launc
     depth = _DEPTH * (kind.lanes if dots else 1)
     # Short pieces of rows would defeat the processor's prefetching.
     unit = Task(1, _STREAMS, results // 4, depth)
-    task = divide(whole, whole._replace(m=results, n=results), unit, kind.lanes, device.compute_units)
+    task = divide(
+        whole, whole._replace(m=results, n=results), unit, kind.lanes, device.compute_units
+    )
     blocking = Blocking(depth, 2 * round_up(task.m * task.n, 16))
     program = load_program(device, "gemm/streamed.cl", None, **kind.macros, STREAMS=_STREAMS)
     return Launch(device, program, kind, a, b, task, blocking), swapped

@@ -113,7 +113,14 @@ class Launch:
     """Everything about a product but its buffers and offsets."""
 
     def __init__(
-        self, device: Device, program: Program, kind: Types, a: Layout, b: Layout, task: Task, blocking: Blocking
+        self,
+        device: Device,
+        program: Program,
+        kind: Types,
+        a: Layout,
+        b: Layout,
+        task: Task,
+        blocking: Blocking,
     ) -> None:
         whole = extent(a, b)
         *counts, splits = map(pieces, whole, task)
@@ -130,7 +137,9 @@ class Launch:
         self.workers, self.counter = (workers,), _task_counter(device)
         self.scratch_bytes = workers * scratch * kind.sum_bytes
         self.partials_bytes = splits * sums * kind.sum_bytes if splits > 1 else 0
-        self.reduction = struct.pack("3q", sums, splits, round_up(pieces(sums, workers), kind.lanes))
+        self.reduction = struct.pack(
+            "3q", sums, splits, round_up(pieces(sums, workers), kind.lanes)
+        )
 
     def __call__(self, a: Strided, b: Strided, c: Strided) -> None:
         parts, workers = self.parts, self.workers
@@ -142,4 +151,6 @@ class Launch:
         )
         if self.partials_bytes:
             start = np.int64(c.offset * parts)
-            self.program["add_partials"].launch(workers, (1,), partials, c.buffer, start, self.reduction)
+            self.program["add_partials"].launch(
+                workers, (1,), partials, c.buffer, start, self.reduction
+            )
