@@ -133,13 +133,13 @@ def _statements(steps: Sequence[Step], form: Form) -> tuple[list[str], list[str]
         offsets.append(f"long o{number};")
         pointer = f"global {'' if action is STORE else 'const '}stored_{name} *"
         if action is not POSITION:
-            buffers.append(f"{pointer}b{number}")
+            buffers.append(f"{pointer}p{number}")
         if action is TABLE:
-            body.append(f"{pointer}v{number} = b{number} + args.o{number};")
+            body.append(f"{pointer}v{number} = p{number} + args.o{number};")
             continue
         access, strides = next(accesses)
         row, lanes = _address(form, access, strides)
-        start = f"b{number} + args.o{number} + ({row})"
+        start = f"p{number} + args.o{number} + ({row})"
         if action is POSITION:
             body.append(f"i64 v{number} = args.o{number} + CONVERT(long, {row} + {lanes});")
         elif access in (ALIGNED, CONTIGUOUS) and action is LOAD:

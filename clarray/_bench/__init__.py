@@ -1,0 +1,1 @@
+"""`clarray bench`: clarray beside the other libraries that are installed."""

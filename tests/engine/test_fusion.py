@@ -1,0 +1,161 @@
+"""How many kernels run, how many are compiled, and how much memory stays alive."""
+
+import numpy as np
+import pytest
+from support import DEVICE, close, needs_opencl, random, same
+
+import clarray as xp
+from clarray._runtime.memory import bytes_in_use
+
+pytestmark = needs_opencl
+LARGE = 1 << 17
+
+
+def launches(make):
+    with xp.profile() as p:
+        result = make()
+        xp.synchronize(result)
+    return p.launches
+
+
+@pytest.fixture
+def x():
+    return xp.asarray(random((256, 512)))
+
+
+def test_an_expression_is_one_kernel(x):
+    assert launches(lambda: xp.where(x > 0, xp.sqrt(x) * 2 + 1, -x).astype(np.float16)) == 1
+    with xp.options(fusion=False):
+        assert launches(lambda: x * 2 + 1) == 2
+
+
+def test_results_wanted_together_share_a_kernel(x):
+    def both():
+        shared = xp.exp(x)
+        return shared + 1, shared * x
+
+    assert launches(both) == 1
+
+
+def test_a_reduction_absorbs_its_input(x):
+    assert launches(lambda: xp.sum(xp.exp(x) * x, axis=1)) == 1
+
+
+def test_views_of_pending_results_stay_pending(x):
+    assert launches(lambda: (x * 2).T[::2, 3:] + 1) == 1
+    assert launches(lambda: (x * 2).reshape(16, 16, 512)[:, None, 5] + 1) == 1
+    assert launches(lambda: (x + 1j).imag * (x + 1j).real) == 1
+
+
+def test_a_value_is_stored_when_a_second_kernel_needs_it(x):
+    y = xp.exp(x)
+    xp.synchronize(y + 1)
+    assert launches(lambda: y + 2) == 1
+    assert launches(lambda: y) == 0
+
+
+def test_costly_work_is_not_repeated_under_a_broadcast(x):
+    wide = xp.asarray(random((128, 1, 1)))
+    assert launches(lambda: xp.exp(x) + wide) == 2
+    assert launches(lambda: (x[0] * 2) + wide) == 1
+
+
+def test_a_small_expression_is_fused_once_it_repeats():
+    small = xp.asarray(random(5))
+    counts = [launches(lambda: (small - 1) * (small - 2) * (small - 3) / 7) for _ in range(3)]
+    assert counts == [6, 1, 1]
+
+
+def test_new_values_and_lengths_compile_nothing():
+    def step(n):
+        y = xp.asarray(random(n))
+        xp.synchronize((y * n + 0.5).sum(), y[1:] * n)
+
+    for n in (300, 301):
+        step(n)
+    programs = len(DEVICE.context.programs)
+    for n in (2, 17, 512, 999, 4000):
+        step(n)
+    assert len(DEVICE.context.programs) == programs
+
+
+def test_synchronize_without_arguments_computes_what_is_alive(x):
+    y = x * 3 + 1
+    xp.synchronize()
+    assert launches(lambda: y) == 0
+    with pytest.raises(TypeError, match="clarray arrays"):
+        xp.synchronize(np.ones(3))
+
+
+def test_an_update_in_place_reuses_its_buffer(x):
+    a = np.array(x)
+    buffer = x._node.buffer
+    x += 1
+    x *= x
+    xp.synchronize(x)
+    assert x._node.buffer is buffer
+    same(x, (a + 1) * (a + 1))
+
+
+def test_an_accumulator_does_not_keep_its_terms_alive():
+    term = np.ones(4 << 20, np.float32)
+    total, before, peak = xp.zeros(term.shape, np.float32), bytes_in_use(DEVICE), 0
+    for _ in range(40):
+        total += xp.asarray(term)
+        peak = max(peak, bytes_in_use(DEVICE) - before)
+    assert peak < before + 12 * term.nbytes
+    same(total, 40 * term)
+
+
+def test_repeated_stencils_do_not_grow_exponentially():
+    a = random(LARGE)
+    y = xp.asarray(a)
+    for _ in range(30):
+        y, a = (y[2:] + y[:-2]) * 0.5, (a[2:] + a[:-2]) * 0.5
+    same(y, a)
+
+
+def test_a_large_stencil_update_moves_no_temporary():
+    a = random((600, 600))
+    u = xp.asarray(a)
+    for v in (u, a):
+        earlier = v * 2
+        v[1:-1, 1:-1] += 0.25 * (v[2:, 1:-1] + v[1:-1, :-2])
+        if v is u:
+            kept = earlier
+    same(u, a)
+    same(kept, earlier)
+
+
+def test_more_operands_than_a_kernel_can_take():
+    rows = random((150, 3, 5))
+    terms = [xp.asarray(row) for row in rows]
+    for _ in range(2):
+        level, expected = terms, list(rows)
+        while len(level) > 1:
+            level, expected = (
+                [p + q for p, q in zip(t[::2], t[1::2])] + t[len(t) & ~1 :] for t in (level, expected)
+            )
+        same(level[0], expected[0])
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("dtype", ["float16", "int64", "complex64"])
+def test_every_kind_of_access(dtype):
+    a, b = random((131, 127), dtype), random((127, 131), dtype, 1)
+    x, y = xp.asarray(a), xp.asarray(b)
+    same(x + y.T, a + b.T)  # in tiles
+    same(x[:5, 1:] - x[0, :-1] + x[:5, :1], a[:5, 1:] - a[0, :-1] + a[:5, :1])
+    same(x[:40, :3] + y[0, :3], a[:40, :3] + b[0, :3])
+    x[3:9:2, ::-3], a[3:9:2, ::-3] = y[0, :43], b[0, :43]
+    x[20, 1:], a[20, 1:] = 7, 7
+    same(x, a)
+
+
+def test_wide_indices(monkeypatch):
+    monkeypatch.setattr("clarray._engine.space._NARROW_LIMIT", 0)
+    a = random((23, 11, 3))
+    x = xp.asarray(a)
+    same(x[::-1] * x[:, :1], a[::-1] * a[:, :1])
+    same(x.argmax(), a.argmax())
+    close(x.sum(1), a.sum(1))
