@@ -74,6 +74,7 @@ def _library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]
     used = {*dtypes, *(d for loop in loops for d in (*loop.inputs, loop.result, loop.scope))}
     used |= set(map(part, used))
     yield kernel_text("fusion/lanes.h")
+    yield kernel_text("math/prelude.h")
     if any(map(is_half, used)):
         yield kernel_text("fusion/halves.h")
     for dtype in sorted(used, key=lambda d: CTYPES[d].name):

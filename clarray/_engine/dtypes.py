@@ -1,5 +1,6 @@
 """The dtypes that arrays can have, and how kernels spell them."""
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,3 +78,8 @@ def part(dtype: np.dtype) -> np.dtype:
 
 def needs_fp64(dtype: np.dtype) -> bool:
     return dtype is FLOAT64 or dtype is COMPLEX128
+
+
+def float_limits(dtype: np.dtype) -> Any:
+    """Return `finfo`. NumPy's does not know bfloat16."""
+    return (sys.modules["ml_dtypes"] if CTYPES[dtype] is _BFLOAT16 else np).finfo(dtype)

@@ -3,9 +3,9 @@
 A row maps kinds of dtype (b, i, u, f, c) to an expression in the operands `a`, `b` and `c`, which
 are whole chunks. A key may list several kinds; a dtype's own name, such as "f16", wins over its
 kind. Operands have already been cast as NumPy would cast them. A kind that has no entry goes to the
-host fallback. Expressions may use the macros of `kernels/fusion/lanes.h` and those of
-`codegen.type_macros`. `F(name)` is a function from `kernels/math/<integer|real|complex>/`, whose
-file is included when it is needed. 16-bit floats use the float32 code, and the result is rounded.
+host fallback. Expressions may use the macros of `kernels/fusion/lanes.h`, `kernels/math/prelude.h`
+and `codegen.type_macros`. `F(name)` is a function from `kernels/math/<integer|real|complex>/`,
+whose file is included when it is needed. 16-bit floats use the float32 code, and round the result.
 """
 
 from collections.abc import Callable
@@ -52,8 +52,28 @@ def _logical(symbol: str) -> dict[str, str]:
     }
 
 
-def _builtin(twin: np.ufunc, name: str) -> Op:
-    return Op(twin, {"f": f"{name}({', '.join('ab'[: twin.nin])})"}, TRANSCENDENTAL)
+def _function(twin: np.ufunc, kinds: str, name: str = "") -> Op:
+    """Return the row of a costly function from `kernels/math/`."""
+    call = f"F({name or twin.__name__})({', '.join('ab'[: twin.nin])})"
+    return Op(twin, {kinds: call}, TRANSCENDENTAL)
+
+
+def _rounding(twin: np.ufunc) -> Op:
+    return Op(twin, {"b i u": "a", "f": f"F({twin.__name__})(a)"}, exact=True)
+
+
+def _output(twin: np.ufunc, index: int, code: str) -> Op:
+    """Return the row of one result of a ufunc that has two."""
+
+    def on_host(x: Any) -> Any:
+        return twin(x)[index]
+
+    def signature(dtype: Any) -> tuple[np.dtype, ...]:
+        operand, *results = twin.resolve_dtypes((dtype, None, None))
+        return operand, results[index]
+
+    on_host.__name__ = f"{twin.__name__}_{index}"
+    return Op(on_host, {"f": code}, DIVISION, exact=True, signature=signature)
 
 
 def _promoted(*dtypes: Any) -> np.dtype:
@@ -81,6 +101,9 @@ def make_complex(re: Any, im: Any) -> np.ndarray:
     return result
 
 
+_TO_RADIANS = "a * (2 * HALF_PI / 180)"
+_TO_DEGREES = "a * (90 / HALF_PI)"
+
 # fmt: off
 _ROWS = [
     Op(np.add, {"b": "a | b", "i u": "F(add)(a, b)", "f": "a + b",
@@ -88,18 +111,27 @@ _ROWS = [
     Op(np.subtract, {"i u": "F(subtract)(a, b)", "f": "a - b",
                      "c": "F(make)(a.re - b.re, a.im - b.im)"}),
     Op(np.multiply, {"b": "a & b", "i u c": "F(multiply)(a, b)", "f": "a * b"}),
-    Op(np.divide, {"f": "a / b", "c": "F(divide)(a, b)"}, DIVISION),
-    Op(np.floor_divide, {"i u": "F(floor_divide)(a, b)"}, TRANSCENDENTAL),
-    Op(np.remainder, {"i u": "F(remainder)(a, b)"}, TRANSCENDENTAL),
-    Op(np.fmod, {"i u": "F(fmod)(a, b)", "f": "fmod(a, b)"}, TRANSCENDENTAL),
-    Op(np.power, {"i u": "F(power)(a, b)", "f": "pow(a, b)"}, TRANSCENDENTAL),
+    Op(np.divide, {"f c": "F(divide)(a, b)"}, DIVISION),
+    _function(np.floor_divide, "i u f"),
+    _function(np.remainder, "i u f"),
+    _function(np.fmod, "i u f"),
+    _function(np.power, "i u f c"),
+    _function(np.float_power, "f c", "power"),
+    _function(np.gcd, "i u"),
+    _function(np.lcm, "i u"),
     Op(np.negative, {"i u": "F(negative)(a)", "f": "-a", "c": "F(make)(-a.re, -a.im)"}, exact=True),
     Op(np.positive, {"i u f c": "a"}, exact=True),
     Op(np.absolute, {"b u": "a", "i": "a < (S)0 ? F(negative)(a) : a", "f": "fabs(a)",
-                     "c": "hypot(a.re, a.im)"}, exact=True),
+                     "c": "PART(hypot)(a.re, a.im)"}, exact=True),
+    Op(np.fabs, {"f": "fabs(a)"}, exact=True),
+    Op(np.sign, {"i u": "AS(S, (a < (S)0) - (a > (S)0))", "c": "F(sign)(a)",
+                 "f": "a == 0 ? (T)0 : a == a ? copysign((T)1, a) : a"}, exact=True),
+    Op(np.copysign, {"f": "copysign(a, b)"}, exact=True),
+    Op(np.heaviside, {"f": "a == 0 ? b : a < 0 ? (T)0 : a > 0 ? (T)1 : a"}, exact=True),
     Op(np.square, {"i u c": "F(multiply)(a, a)", "f": "a * a"}),
-    Op(np.sqrt, {"f": "sqrt(a)"}, DIVISION),
-    Op(np.reciprocal, {"f": "1 / a"}, DIVISION),
+    Op(np.sqrt, {"f c": "F(sqrt)(a)"}, DIVISION),
+    Op(np.reciprocal, {"i u": "F(reciprocal)(a)", "f": "F(divide)((T)1, a)",
+                       "c": "F(reciprocal)(a)"}, DIVISION),
     Op(np.conjugate, {"i u f": "a", "c": "F(make)(a.re, -a.im)"}, exact=True),
     Op(np.real, {"c": "a.re"}, signature=_part_signature),
     Op(np.imag, {"c": "a.im"}, signature=_part_signature),
@@ -113,9 +145,16 @@ _ROWS = [
     Op(np.greater_equal, _comparison(">=", "F(less_equal)(b, a)")),
     Op(np.maximum, {"b": "a | b", "i u": "max(a, b)", "f c": "F(maximum)(a, b)"}, exact=True),
     Op(np.minimum, {"b": "a & b", "i u": "min(a, b)", "f c": "F(minimum)(a, b)"}, exact=True),
+    Op(np.fmax, {"b": "a | b", "i u": "max(a, b)", "f c": "F(fmax)(a, b)"}, exact=True),
+    Op(np.fmin, {"b": "a & b", "i u": "min(a, b)", "f c": "F(fmin)(a, b)"}, exact=True),
     Op(np.where, {"b i u f c": "F(choose)(a, b, c)"}, exact=True, signature=_where_signature,
        typed_by=1),
     Op(np.isnan, {"b i u": "(b8)0", "f": "BOOL(a != a)", "c": "F(isnan)(a)"}),
+    Op(np.isinf, {"b i u": "(b8)0", "f": "BOOL(IS_INFINITE(a))",
+                  "c": "BOOL(IS_INFINITE(a.re) | IS_INFINITE(a.im))"}),
+    Op(np.isfinite, {"b i u": "(b8)-1", "f": "BOOL(IS_FINITE(a))",
+                     "c": "BOOL(IS_FINITE(a.re) & IS_FINITE(a.im))"}),
+    Op(np.signbit, {"f": "BOOL(BITS_OF(a) < 0)"}),
 
     Op(np.logical_and, _logical("&")),
     Op(np.logical_or, _logical("|")),
@@ -127,13 +166,43 @@ _ROWS = [
     Op(np.invert, {"b i u": "~a"}),
     Op(np.left_shift, {"i u": "F(left_shift)(a, b)"}),
     Op(np.right_shift, {"i u": "F(right_shift)(a, b)"}),
+    Op(np.bitwise_count, {"i u": "F(bitwise_count)(a)"}, DIVISION),
 
-    _builtin(np.exp, "exp"),
-    _builtin(np.log, "log"),
-    _builtin(np.tanh, "tanh"),
+    _rounding(np.floor),
+    _rounding(np.ceil),
+    _rounding(np.trunc),
+    Op(np.rint, {"f": "F(rint)(a)", "c": "F(make)(PART(rint)(a.re), PART(rint)(a.im))"},
+       exact=True),
+    Op(np.ldexp, {"f": "F(ldexp)(a, JOIN(VECTOR(convert_int), _sat)(b))"}, DIVISION),
+    Op(np.nextafter, {"f": "F(nextafter)(a, b)", "f16": "a == b ? a : F(next_float16)(a, b)",
+                      "bf16": "F(next_bfloat16)(a, b)"}),
+    # NumPy's float16 steps upwards, and its other types away from zero.
+    Op(np.spacing, {"f": "F(spacing)(a)",
+                    "f16": "rounded_f16(F(next_float16)(a, (T)INFINITY)) - a + 0 * a",
+                    "bf16": "F(next_bfloat16)(a, copysign((T)INFINITY, a)) - a"}),
+
+    *(_function(twin, "f c") for twin in (np.exp, np.exp2, np.expm1, np.log, np.log1p)),
+    *(_function(twin, "f c") for twin in (np.sin, np.cos, np.tan, np.sinh, np.cosh, np.tanh)),
+    *(_function(twin, "f c", "a" + twin.__name__[3:])
+      for twin in (np.arcsin, np.arccos, np.arctan, np.arcsinh, np.arccosh, np.arctanh)),
+    *(_function(twin, "f") for twin in (np.cbrt, np.hypot, np.logaddexp, np.logaddexp2)),
+    _function(np.arctan2, "f", "atan2"),
+    Op(np.log2, {"f": "F(log2)(a)", "c": "F(scale)(F(log)(a), (R)LOG2_E)"}, TRANSCENDENTAL),
+    Op(np.log10, {"f": "F(log10)(a)", "c": "F(scale)(F(log)(a), (R)LOG10_E)"}, TRANSCENDENTAL),
+    *(Op(twin, {"f": _TO_RADIANS}) for twin in (np.deg2rad, np.radians)),
+    *(Op(twin, {"f": _TO_DEGREES}) for twin in (np.rad2deg, np.degrees)),
 ]
 
 OPS: dict[Callable[..., Any], Op] = {op.twin: op for op in _ROWS}
+
+# Ufuncs with two results have a row for each.
+PAIRS: dict[np.ufunc, tuple[Op, Op]] = {
+    np.divmod: (OPS[np.floor_divide], OPS[np.remainder]),
+    np.frexp: (_output(np.frexp, 0, "F(mantissa)(a)"),
+               _output(np.frexp, 1, "CONVERT(int, F(exponent)(a))")),
+    np.modf: (_output(np.modf, 0, "copysign(IS_INFINITE(a) ? (T)0 : a - F(trunc)(a), a)"),
+              _output(np.modf, 1, "F(trunc)(a)")),
+}
 
 # What argmax and argmin reduce with: is `a` strictly better than `b`? NaN is best of all.
 ARGMAX = Op(np.argmax, {

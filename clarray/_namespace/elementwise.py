@@ -1,15 +1,8 @@
-"""Elementwise functions. Each is a row of the op table."""
-
-from typing import Any
+"""The ufuncs. Each is a row of the op table."""
 
 import numpy as np
 
-from .._array.convert import as_array, filled
-from .._array.ndarray import ndarray
-from .._array.registry import implements
-from .._array.views import complex_part
-from .._engine.layout import layout
-from .ufunc import BinaryUfunc, UnaryUfunc
+from .ufunc import BinaryPairUfunc, BinaryUfunc, UnaryPairUfunc, UnaryUfunc
 
 add = BinaryUfunc(np.add, "Add.")
 subtract = BinaryUfunc(np.subtract, "Subtract.")
@@ -35,6 +28,20 @@ bitwise_or = BinaryUfunc(np.bitwise_or, "Compute `x1 | x2`.")
 bitwise_xor = BinaryUfunc(np.bitwise_xor, "Compute `x1 ^ x2`.")
 left_shift = BinaryUfunc(np.left_shift, "Compute `x1 << x2`.")
 right_shift = BinaryUfunc(np.right_shift, "Compute `x1 >> x2`.")
+arctan2 = BinaryUfunc(np.arctan2, "Return the angle of the point `(x2, x1)`.")
+hypot = BinaryUfunc(np.hypot, "Compute `sqrt(x1**2 + x2**2)` without overflow.")
+logaddexp = BinaryUfunc(np.logaddexp, "Compute `log(exp(x1) + exp(x2))` without overflow.")
+logaddexp2 = BinaryUfunc(np.logaddexp2, "Compute `log2(2**x1 + 2**x2)` without overflow.")
+float_power = BinaryUfunc(np.float_power, "Raise `x1` to the power `x2` in double precision.")
+fmax = BinaryUfunc(np.fmax, "Take the larger; NaN loses.")
+fmin = BinaryUfunc(np.fmin, "Take the smaller; NaN loses.")
+copysign = BinaryUfunc(np.copysign, "Give `x1` the sign of `x2`.")
+nextafter = BinaryUfunc(np.nextafter, "Return the float next to `x1` in the direction of `x2`.")
+ldexp = BinaryUfunc(np.ldexp, "Compute `x1 * 2**x2` for whole `x2`.")
+heaviside = BinaryUfunc(np.heaviside, "Return 0 below zero, `x2` at zero, and 1 above.")
+gcd = BinaryUfunc(np.gcd, "Take the greatest common divisor.")
+lcm = BinaryUfunc(np.lcm, "Take the least common multiple.")
+
 negative = UnaryUfunc(np.negative, "Compute `-x`.")
 positive = UnaryUfunc(np.positive, "Compute `+x`.")
 absolute = UnaryUfunc(np.absolute, "Take the absolute value.")
@@ -46,24 +53,59 @@ isnan = UnaryUfunc(np.isnan, "Test for NaN.")
 logical_not = UnaryUfunc(np.logical_not, "Test for false.")
 invert = UnaryUfunc(np.invert, "Compute `~x`.")
 exp = UnaryUfunc(np.exp, "Compute `e ** x`.")
+exp2 = UnaryUfunc(np.exp2, "Compute `2 ** x`.")
+expm1 = UnaryUfunc(np.expm1, "Compute `exp(x) - 1`, accurately near zero.")
 log = UnaryUfunc(np.log, "Take the natural logarithm.")
+log2 = UnaryUfunc(np.log2, "Take the logarithm to base 2.")
+log10 = UnaryUfunc(np.log10, "Take the logarithm to base 10.")
+log1p = UnaryUfunc(np.log1p, "Compute `log(1 + x)`, accurately near zero.")
+sin = UnaryUfunc(np.sin, "Take the sine of radians.")
+cos = UnaryUfunc(np.cos, "Take the cosine of radians.")
+tan = UnaryUfunc(np.tan, "Take the tangent of radians.")
+arcsin = UnaryUfunc(np.arcsin, "Take the inverse sine.")
+arccos = UnaryUfunc(np.arccos, "Take the inverse cosine.")
+arctan = UnaryUfunc(np.arctan, "Take the inverse tangent.")
+sinh = UnaryUfunc(np.sinh, "Take the hyperbolic sine.")
+cosh = UnaryUfunc(np.cosh, "Take the hyperbolic cosine.")
 tanh = UnaryUfunc(np.tanh, "Take the hyperbolic tangent.")
+arcsinh = UnaryUfunc(np.arcsinh, "Take the inverse hyperbolic sine.")
+arccosh = UnaryUfunc(np.arccosh, "Take the inverse hyperbolic cosine.")
+arctanh = UnaryUfunc(np.arctanh, "Take the inverse hyperbolic tangent.")
+deg2rad = UnaryUfunc(np.deg2rad, "Convert degrees to radians.")
+radians = UnaryUfunc(np.radians, "Convert degrees to radians.")
+rad2deg = UnaryUfunc(np.rad2deg, "Convert radians to degrees.")
+degrees = UnaryUfunc(np.degrees, "Convert radians to degrees.")
+cbrt = UnaryUfunc(np.cbrt, "Take the real cube root.")
+fabs = UnaryUfunc(np.fabs, "Take the absolute value as a real float.")
+sign = UnaryUfunc(np.sign, "Return -1, 0 or 1; for complex numbers, `x / abs(x)`.")
+signbit = UnaryUfunc(np.signbit, "Test whether the sign bit is set.")
+isinf = UnaryUfunc(np.isinf, "Test for infinity.")
+isfinite = UnaryUfunc(np.isfinite, "Test for neither infinity nor NaN.")
+floor = UnaryUfunc(np.floor, "Round down.")
+ceil = UnaryUfunc(np.ceil, "Round up.")
+trunc = UnaryUfunc(np.trunc, "Round towards zero.")
+rint = UnaryUfunc(np.rint, "Round to the nearest whole number, and ties to even.")
+spacing = UnaryUfunc(np.spacing, "Return the distance to the next float.")
+bitwise_count = UnaryUfunc(np.bitwise_count, "Count the ones in the binary form of `abs(x)`.")
+
+divmod = BinaryPairUfunc(np.divmod, "Return `x1 // x2` and `x1 % x2`.")
+frexp = UnaryPairUfunc(np.frexp, "Return `m` of size in [0.5, 1) and `e` with `x == m * 2**e`.")
+modf = UnaryPairUfunc(np.modf, "Return the fractional part and the whole part.")
+
+# Other spellings, from the Array API standard and from NumPy.
 abs = absolute
-
-
-@implements(np.real)
-def real(x: Any, /) -> ndarray:
-    """Return a view of the real parts."""
-    x = as_array(x)
-    return complex_part(x, False) if x.dtype.kind == "c" else x
-
-
-@implements(np.imag)
-def imag(x: Any, /) -> ndarray:
-    """Return a view of the imaginary parts; read-only zeros for a real array."""
-    x = as_array(x)
-    if x.dtype.kind == "c":
-        return complex_part(x, True)
-    zeros = filled(x.device, layout(x.dtype, x.shape), 0)
-    zeros._writeable = False
-    return zeros
+acos = arccos
+acosh = arccosh
+asin = arcsin
+asinh = arcsinh
+atan = arctan
+atan2 = arctan2
+atanh = arctanh
+bitwise_invert = invert
+bitwise_not = invert
+bitwise_left_shift = left_shift
+bitwise_right_shift = right_shift
+conj = conjugate
+mod = remainder
+pow = power
+true_divide = divide

@@ -5,35 +5,139 @@ from typing import Any
 import numpy as np
 
 from .._array.apply import apply, apply_into
-from .._array.convert import convert
+from .._array.convert import as_array, as_arrays, convert
+from .._array.fallback import fallback
 from .._array.ndarray import ndarray
 from .._array.registry import IMPLEMENTATIONS
 from .._engine.dtypes import canonical
-from .._engine.ops import OPS
+from .._engine.ops import OPS, PAIRS, Op
+from .._engine.reduction import can_reduce
+from .statistics import reduce_with
+
+
+def _call(
+    op: Op, operands: tuple[Any, ...], out: Any, where: Any, casting: Any, order: Any, dtype: Any
+) -> Any:
+    dtype = None if dtype is None else canonical(dtype)
+    if isinstance(out, tuple):
+        if len(out) != 1:
+            raise ValueError(f"{op.name} has one result, but out has {len(out)} entries")
+        (out,) = out
+    if out is not None and out is not ...:
+        return apply_into(out, op, *operands, dtype=dtype, casting=casting, where=where)
+    result = apply(op, *operands, dtype=dtype, casting=casting)
+    if where is not True:  # NumPy leaves skipped elements undefined, but the mask shapes the result
+        result = apply_into(apply(OPS[np.where], where, result, result), op, *operands,
+                            dtype=dtype, casting=casting, where=where)  # fmt: skip
+    if order in ("A", "a"):
+        fortran = all(x.flags.f_contiguous for x in operands if hasattr(x, "flags"))
+        order = "F" if fortran else "C"
+    result._is_scalar &= out is None
+    return result if order == "K" else convert(result, result.dtype, order)
 
 
 class ufunc:
-    """An elementwise function that takes the keywords of NumPy's ufuncs."""
+    """An elementwise function with the keywords, attributes and methods of NumPy's ufuncs.
+
+    `subok` changes nothing, because the array type has no subclasses.
+    """
+
+    signature = None
 
     def __init__(self, twin: np.ufunc, doc: str) -> None:
-        self._twin, self._op = twin, OPS[twin]
+        self._twin: Any = twin
+        self._ops = PAIRS.get(twin) or (OPS[twin],)
+        self._op = self._ops[0]
         self.__name__, self.__doc__ = twin.__name__, doc
+        self.nin, self.nout, self.nargs = twin.nin, twin.nout, twin.nargs
+        self.identity = twin.identity
         IMPLEMENTATIONS[twin] = self
+        for method in ("reduce", "accumulate", "reduceat", "outer", "at"):
+            IMPLEMENTATIONS[getattr(twin, method)] = getattr(self, method)
 
     def __repr__(self) -> str:
         return f"<clarray ufunc {self.__name__!r}>"
 
-    def _call(
-        self, operands: tuple[Any, ...], out: Any, where: Any, casting: Any, order: Any, dtype: Any
-    ) -> Any:
-        dtype = None if dtype is None else canonical(dtype)
-        if isinstance(out, tuple):
-            (out,) = out
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    __module__ = "clarray"
+
+    def _require_binary(self, method: str, nout: int | None = 1) -> None:
+        if self.nin != 2 or nout not in (None, self.nout):
+            raise ValueError(f"{self.__name__}.{method} needs two operands and one result")
+
+    def _on_host(self, method: str, *args: Any, **keywords: Any) -> Any:
+        reason = "it has no device implementation for this ufunc"
+        return fallback(getattr(self._twin, method), args, keywords, reason)
+
+    def reduce(
+        self,
+        array: Any,
+        /,
+        axis: Any = 0,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: bool = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> ndarray:
+        """Combine the elements along some axes."""
+        self._require_binary("reduce")
+        x = as_array(array)
+        if not x.ndim and axis in (0, -1):
+            axis = None
+        if initial is np._NoValue:  # type: ignore[attr-defined]
+            initial = None
+        if can_reduce(self._op):
+            return reduce_with(self._twin, x, axis, dtype, out, keepdims, initial, where)
+        start = {} if initial is None else {"initial": initial}
+        return self._on_host(
+            "reduce", x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, where=where, **start
+        )
+
+    def accumulate(
+        self, array: Any, /, axis: int = 0, dtype: Any = None, out: Any = None
+    ) -> ndarray:
+        """Return the running results of `reduce` along an axis."""
+        self._require_binary("accumulate")
+        return self._on_host("accumulate", as_array(array), axis=axis, dtype=dtype, out=out)
+
+    def reduceat(
+        self, array: Any, /, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None
+    ) -> ndarray:
+        """Reduce the slices of an axis that start at `indices`. This runs on the host."""
+        return self._on_host("reduceat", as_array(array), indices, axis=axis, dtype=dtype, out=out)
+
+    def outer(self, x1: Any, x2: Any, /, **keywords: Any) -> Any:
+        """Apply the function to every pair of elements. The shape is `x1.shape + x2.shape`."""
+        self._require_binary("outer", nout=None)
+        x1, x2 = as_arrays(x1, x2)
+        return IMPLEMENTATIONS[self._twin](x1[(..., *[None] * x2.ndim)], x2, **keywords)
+
+    def at(self, x: Any, indices: Any, values: Any = None, /) -> None:
+        """Apply the function in place at `indices`, once for each time that an index appears."""
+        self._on_host("at", x, indices, *([] if values is None else [values]))
+
+    def _call_for_pair(
+        self, operands: tuple[Any, ...], outs: tuple[Any, Any], out: Any, *keywords: Any
+    ) -> tuple[ndarray, ndarray]:
         if out is not None:
-            return apply_into(out, self._op, *operands, dtype=dtype, casting=casting, where=where)
-        # Without `out`, NumPy leaves undefined the elements that `where` skips.
-        result = apply(self._op, *operands, dtype=dtype, casting=casting)
-        return result if order == "K" else convert(result, result.dtype, order)
+            if not isinstance(out, tuple) or any(x is not None for x in outs):
+                raise TypeError("give the outputs either by position, or as one tuple named out")
+            if len(out) != 2:
+                raise ValueError(f"{self.__name__} has two results, but out has {len(out)} entries")
+            outs = out
+        where, casting, order, dtype = keywords
+        if dtype is not None and self.nin == 1:
+            operands, dtype = (as_array(operands[0]).astype(dtype, casting=casting),), None
+        if outs[0] is not None:  # writing the first result must not change the second
+            operands = tuple(x.copy() if hasattr(x, "flags") else x for x in operands)
+        first, second = (
+            _call(op, operands, target, where, casting, order, dtype)
+            for op, target in zip(self._ops, outs)
+        )
+        return first, second
 
 
 class UnaryUfunc(ufunc):
@@ -47,8 +151,11 @@ class UnaryUfunc(ufunc):
         casting: str = "same_kind",
         order: str = "K",
         dtype: Any = None,
+        subok: bool = True,
     ) -> ndarray:
-        return self._call((x,), out, where, casting, order, dtype)
+        if out is None and where is True and order == "K" and dtype is None:
+            return apply(self._op, x, casting=casting)
+        return _call(self._op, (x,), out, where, casting, order, dtype)
 
 
 class BinaryUfunc(ufunc):
@@ -63,5 +170,45 @@ class BinaryUfunc(ufunc):
         casting: str = "same_kind",
         order: str = "K",
         dtype: Any = None,
+        subok: bool = True,
     ) -> ndarray:
-        return self._call((x1, x2), out, where, casting, order, dtype)
+        if out is None and where is True and order == "K" and dtype is None:
+            return apply(self._op, x1, x2, casting=casting)
+        return _call(self._op, (x1, x2), out, where, casting, order, dtype)
+
+
+class UnaryPairUfunc(ufunc):
+    def __call__(
+        self,
+        x: Any,
+        /,
+        out1: Any = None,
+        out2: Any = None,
+        *,
+        out: Any = None,
+        where: Any = True,
+        casting: str = "same_kind",
+        order: str = "K",
+        dtype: Any = None,
+        subok: bool = True,
+    ) -> tuple[ndarray, ndarray]:
+        return self._call_for_pair((x,), (out1, out2), out, where, casting, order, dtype)
+
+
+class BinaryPairUfunc(ufunc):
+    def __call__(
+        self,
+        x1: Any,
+        x2: Any,
+        /,
+        out1: Any = None,
+        out2: Any = None,
+        *,
+        out: Any = None,
+        where: Any = True,
+        casting: str = "same_kind",
+        order: str = "K",
+        dtype: Any = None,
+        subok: bool = True,
+    ) -> tuple[ndarray, ndarray]:
+        return self._call_for_pair((x1, x2), (out1, out2), out, where, casting, order, dtype)

@@ -14,3 +14,14 @@ INLINE T F(divide)(T a, T b) {
   R im = wide ? a.im - a.re * ratio : a.im * ratio - a.re;
   return F(make)((zero ? a.re : re) * scale, (zero ? a.im : im) * scale);
 }
+
+INLINE T F(reciprocal)(T a) {
+  VECTOR(MASK) wide = fabs(a.re) >= fabs(a.im);
+  R large = wide ? a.re : a.im, small = wide ? a.im : a.re;
+  R ratio = small / large, size = large + small * ratio;
+  return F(make)((wide ? (R)1 : ratio) / size, -(wide ? ratio : (R)1) / size);
+}
+
+// Exchanging the parts turns asin into asinh, and the like.
+INLINE T F(swap)(T a) { return F(make)(a.im, a.re); }
+INLINE T F(scale)(T a, R factor) { return F(make)(a.re * factor, a.im * factor); }

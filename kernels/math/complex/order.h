@@ -11,3 +11,5 @@ INLINE VECTOR(char) F(less_equal)(T a, T b) { return F(less)(a, b) | F(equal)(a,
 
 INLINE T F(maximum)(T a, T b) { return F(choose)(F(isnan)(a) | F(less_equal)(b, a), a, b); }
 INLINE T F(minimum)(T a, T b) { return F(choose)(F(isnan)(a) | F(less_equal)(a, b), a, b); }
+INLINE T F(fmax)(T a, T b) { return F(choose)(F(isnan)(b) | F(less_equal)(b, a), a, b); }
+INLINE T F(fmin)(T a, T b) { return F(choose)(F(isnan)(b) | F(less_equal)(a, b), a, b); }

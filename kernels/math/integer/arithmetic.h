@@ -34,6 +34,12 @@ INLINE T F(floor_divide)(T a, T b) {
   return b == (S)0 ? (T)0 : quotient;
 }
 
+// NumPy converts 1.0 / a, which for zero gives what x86-64 makes of infinity.
+INLINE T F(reciprocal)(T a) {
+  const S of_zero = IS_SIGNED && BITS >= 32 ? (S)((UNSIGNED)1 << (BITS - 1)) : 0;
+  return a == (S)0 ? (T)of_zero : (a == (S)1) | (a == (S)(IS_SIGNED ? -1 : 1)) ? a : (T)0;
+}
+
 // OpenCL takes shift counts modulo the width; NumPy shifts everything out.
 INLINE T F(left_shift)(T a, T b) {
   return AS(UNSIGNED, b) < (UNSIGNED)BITS ? WRAPPING(a, <<, b) : (T)0;
