@@ -29,7 +29,9 @@ def _positive(text: str) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="clarray", description="NumPy-compatible arrays on OpenCL")
+    parser = argparse.ArgumentParser(
+        prog="clarray", description="NumPy-compatible arrays on OpenCL"
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("devices", help="list the devices, and mark the default one")
     bench = commands.add_parser("bench", help="time clarray beside NumPy, CuPy and CLBlast")

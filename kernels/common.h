@@ -10,6 +10,7 @@
 #define JOIN_(a, b) a##b
 #define JOIN(a, b) JOIN_(a, b)
 #define UNROLL _Pragma("unroll")
+#define PLAIN_LOOP _Pragma("unroll 1")
 
 // Every helper function is declared with this: plain `inline` needs an external definition, and
 // OpenCL C 1.1 has no `static`.

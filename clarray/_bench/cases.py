@@ -35,7 +35,9 @@ def _elementwise(formula: Callable[..., Any]) -> Callable[..., float]:
     return error
 
 
-def _summation_error(got: np.ndarray, exact: np.ndarray, magnitude: np.ndarray, terms: int) -> float:
+def _summation_error(
+    got: np.ndarray, exact: np.ndarray, magnitude: np.ndarray, terms: int
+) -> float:
     """Allow one rounding of the result, and a random walk of roundings in float32 or better."""
     last = float(np.finfo(got.dtype).eps)
     each = min(last, float(np.finfo(np.float32).eps))
@@ -74,7 +76,9 @@ def cases(sizes: list[int], length: int, has_float64: bool) -> Iterator[Case]:
         return Case(name, dtype, [(length,)] * operands, nbytes / 1e9, "GB/s", *rest)
 
     affine = _elementwise(lambda x, y: _ALPHA * x + y)
-    yield vectors("x.copy()", "float32", 1, 2, lambda xp, x: x.copy(), None, _elementwise(lambda x: x))
+    yield vectors(
+        "x.copy()", "float32", 1, 2, lambda xp, x: x.copy(), None, _elementwise(lambda x: x)
+    )
     yield vectors("axpy", "float32", 2, 3, _axpy, lambda x, y: clblast.axpy(_ALPHA, x, y), affine)
     yield vectors("dot", "float32", 2, 2, lambda xp, x, y: xp.dot(x, y), clblast.dot, _total_error)
     yield vectors("sum", "float32", 1, 1, lambda xp, x: xp.sum(x), None, _total_error)

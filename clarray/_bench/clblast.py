@@ -58,7 +58,10 @@ def matmul(a: clarray.ndarray, b: clarray.ndarray) -> clarray.ndarray:
     (m, k), n = a.shape[-2:], b.shape[-1]
     c = clarray.empty((*a.shape[:-1], n), a.dtype, device=a.device)
     flipped = [not x.flags.c_contiguous for x in (a, b, c)]
-    flags = [ctypes.c_int(_ROW_MAJOR), *(ctypes.c_int(_TRANSPOSED if f else _AS_IS) for f in flipped[:2])]
+    flags = [
+        ctypes.c_int(_ROW_MAJOR),
+        *(ctypes.c_int(_TRANSPOSED if f else _AS_IS) for f in flipped[:2]),
+    ]
     operands = []
     for x, flip in zip((a, b, c), flipped):
         rows, columns = x.shape[-2:]

@@ -20,7 +20,12 @@ _NUMPY_FLOAT16_LIMIT = 0.3
 
 def _measure(case: Case, xp: ModuleType, call: Callable[..., Any], host: list[np.ndarray]) -> Any:
     """Return the figures for one library, or None if it does not run the case."""
-    if xp is np and case.dtype == "float16" and case.unit == "GFLOP/s" and case.work > _NUMPY_FLOAT16_LIMIT:
+    if (
+        xp is np
+        and case.dtype == "float16"
+        and case.unit == "GFLOP/s"
+        and case.work > _NUMPY_FLOAT16_LIMIT
+    ):
         return None
     operands = [x.copy() if xp is np else xp.asarray(x) for x in host]
     try:
@@ -52,7 +57,9 @@ def run(sizes: list[int] | None, length: int | None, as_json: bool) -> int:
     rng, rows = np.random.default_rng(0), []
     for case in cases(sizes, length, device.fp64 or device.is_host):
         host = [rng.standard_normal(shape, np.float32).astype(case.dtype) for shape in case.shapes]
-        results = {name: _measure(case, xp, partial(case.call, xp), host) for name, xp in libraries.items()}
+        results = {
+            name: _measure(case, xp, partial(case.call, xp), host) for name, xp in libraries.items()
+        }
         if "clblast" in names:
             results["clblast"] = case.in_clblast and _measure(case, clarray, case.in_clblast, host)
         rows.append({"case": case.name, "dtype": case.dtype, "unit": case.unit, "results": results})

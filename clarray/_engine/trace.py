@@ -17,9 +17,10 @@ LOAD, POSITION, TABLE, CONSTANT, STORE = "load", "position", "table", "constant"
 MAX_STEPS = 320
 MAX_OPERANDS = 48
 
-# Under a broadcast a node is computed once per copy. That is accepted if it is no dearer than a
-# load and an operation or two, or if all the waste is less than the work that fits in a launch.
+# Under a broadcast a node is computed once per copy. That is accepted if all the waste is less than
+# the work that fits in a launch, or for a few copies of a load and an operation or two.
 _CHEAP_TO_REPEAT = LOAD_COST + 2
+_MANY_COPIES = 16
 _LAUNCH_COST = {"cpu": 1 << 19, "gpu": 1 << 25}
 
 # Writing a value costs about this much, and each later use saves the node's cost less a load.
@@ -105,11 +106,12 @@ class Trace:
         node, offset, view = edge
         if view.dtype is not node.layout.dtype or view.__class__ is Table:
             return None
-        if node.cost > _CHEAP_TO_REPEAT:
-            waste = (view.size - node.layout.size) * node.cost
-            # A second view, as in a stencil, would double the work at every level of the graph.
-            if waste > _LAUNCH_COST[node.device.kind] or node in self.inlined:
-                return None
+        size, cheap = node.layout.size, node.cost <= _CHEAP_TO_REPEAT
+        wasteful = (view.size - size) * node.cost > _LAUNCH_COST[node.device.kind]
+        if wasteful and not (cheap and view.size < _MANY_COPIES * size):
+            return None
+        if not cheap and node in self.inlined:
+            return None  # a second view, as in a stencil, would double the work at every level
         if _worth_storing(node) and not _covers(view, node):
             return None
         args = []

@@ -112,7 +112,7 @@ def _capability_macros(device: Device) -> str:
 
 
 def _options(device: Device) -> str:
-    return "-cl-fp32-correctly-rounded-divide-sqrt" if device.exact_division else ""
+    return "-w" + " -cl-fp32-correctly-rounded-divide-sqrt" * device.exact_division
 
 
 def _build(device: Device, code: str | bytes, label: str) -> Any:

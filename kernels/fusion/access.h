@@ -98,13 +98,25 @@ INLINE void F(scatter)(global STORED *p, indices_t at, T x, int count) {
   LANES(SCATTER_LANE);
 }
 INLINE void F(store_first)(global STORED *p, T x) { *p = F(encode)(x).s0; }
+
+// The last chunk of a row. CPU drivers compile a loop much faster than W conditional stores;
+// `volatile` keeps them from turning it into a call to memcpy.
+INLINE void F(store_part)(global STORED *p, T x, int count) {
+#if GPU_STYLE
+  F(scatter)(p, LANE_NUMBERS, x, count);
+#else
+  STORED lanes[W];
+  VECTOR(vstore)(F(encode)(x), 0, lanes);
+  PLAIN_LOOP for (int i = 0; i < count; i++) ((volatile global STORED *)p)[i] = lanes[i];
+#endif
+}
 INLINE void F(store_aligned)(global STORED *p, T x, int count) {
   if (count == W) *(global VECTOR(STORED) *)p = F(encode)(x);
-  else F(scatter)(p, LANE_NUMBERS, x, count);
+  else F(store_part)(p, x, count);
 }
 INLINE void F(store_contiguous)(global STORED *p, T x, int count) {
   if (count == W) VECTOR(vstore)(F(encode)(x), 0, p);
-  else F(scatter)(p, LANE_NUMBERS, x, count);
+  else F(store_part)(p, x, count);
 }
 
 #endif

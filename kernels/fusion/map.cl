@@ -15,7 +15,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void run(BUFFERS, Args
 // A contiguous run of chunks for each work-item.
 CPU_KERNEL void run(BUFFERS, Args args) {
   index_t begin = (index_t)get_global_id(0) * args.run, end = min(begin + args.run, args.chunks);
-  for (index_t number = begin; number < end; number++) {
+  PLAIN_LOOP for (index_t number = begin; number < end; number++) {
     Chunk chunk = locate(args, number);
     if (!TILE_ROWS || chunk.count > 0) compute(BUFFER_NAMES, args, chunk, 0);
   }

@@ -11,7 +11,9 @@ ALL_HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 def same_bits(result, expected):
     same(result, expected)
     numbers = ~np.isnan(expected)
-    np.testing.assert_array_equal(np.signbit(np.asarray(result))[numbers], np.signbit(expected)[numbers])
+    np.testing.assert_array_equal(
+        np.signbit(np.asarray(result))[numbers], np.signbit(expected)[numbers]
+    )
 
 
 @pytest.mark.parametrize("wide", ["float32", "float64"])

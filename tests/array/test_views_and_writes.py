@@ -33,7 +33,13 @@ def test_bad_keys(key):
 
 def test_a_reshape_is_a_view_just_when_numpys_is():
     a = random((4, 6, 2), "int32")
-    for view in (lambda v: v, lambda v: v[::2], lambda v: v[:, :3], lambda v: v.T, lambda v: v[..., 0]):
+    for view in (
+        lambda v: v,
+        lambda v: v[::2],
+        lambda v: v[:, :3],
+        lambda v: v.T,
+        lambda v: v[..., 0],
+    ):
         for shape in ((-1,), (2, -1), (-1, 2), (2, 1, 3, -1)):
             b, x = a.copy(), xp.asarray(a)
             for v in (b, x):

@@ -57,7 +57,7 @@ def test_a_value_is_stored_when_a_second_kernel_needs_it(x):
 def test_costly_work_is_not_repeated_under_a_broadcast(x):
     wide = xp.asarray(random((128, 1, 1)))
     assert launches(lambda: xp.exp(x) + wide) == 2
-    assert launches(lambda: (x[0] * 2) + wide) == 1
+    assert launches(lambda: (x * 2) + wide[:3]) == 1
 
 
 def test_a_small_expression_is_fused_once_it_repeats():
@@ -134,7 +134,8 @@ def test_more_operands_than_a_kernel_can_take():
         level, expected = terms, list(rows)
         while len(level) > 1:
             level, expected = (
-                [p + q for p, q in zip(t[::2], t[1::2])] + t[len(t) & ~1 :] for t in (level, expected)
+                [p + q for p, q in zip(t[::2], t[1::2])] + t[len(t) & ~1 :]
+                for t in (level, expected)
             )
         same(level[0], expected[0])
 

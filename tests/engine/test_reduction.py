@@ -47,7 +47,9 @@ def test_statistics(dtype):
 
 
 @pytest.mark.gpu_kernels
-@pytest.mark.parametrize("shape, axis", [((40_000,), 0), ((1100, 9), 0), ((70, 50), 1), ((9, 3), 1)])
+@pytest.mark.parametrize(
+    "shape, axis", [((40_000,), 0), ((1100, 9), 0), ((70, 50), 1), ((9, 3), 1)]
+)
 def test_first_of_equal_extremes_across_segments(shape, axis):
     a = np.round(random(shape) * 0.7)
     x = xp.asarray(a)
@@ -65,7 +67,9 @@ def test_positions_are_counted_in_c_order():
     same(xp.asarray(lowest).argmax(), lowest.argmax())
 
 
-@pytest.mark.parametrize("shape, axis", [((3_000_017,), 0), ((1_000_003, 3), 0), ((3, 1_000_003), 1)])
+@pytest.mark.parametrize(
+    "shape, axis", [((3_000_017,), 0), ((1_000_003, 3), 0), ((3, 1_000_003), 1)]
+)
 def test_sums_are_as_accurate_as_pairwise_ones(shape, axis):
     for a in (np.full(shape, 0.1, np.float32), abs(random(shape))):
         exact = a.sum(axis, dtype=np.float64)
