@@ -33,5 +33,5 @@ INLINE Chunk locate(Args args, index_t number) {
 
 // Each lane's position in the row. Lanes past the end repeat the last element.
 INLINE indices_t positions(Args args, Chunk chunk) {
-  return min(chunk.first + LANE_NUMBERS * STEP, args.length - 1);
+  return min(chunk.first + LANE_NUMBERS * STEP, (indices_t)(args.length - 1));
 }
