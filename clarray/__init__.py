@@ -22,6 +22,7 @@ from numpy import (
     uint64,
 )
 
+from . import blas
 from ._array import indexing as _indexing
 from ._array import printing as _printing
 from ._array.fallback import FallbackError, FallbackWarning

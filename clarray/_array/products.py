@@ -36,6 +36,11 @@ def product_dtype(a: np.dtype, b: np.dtype) -> np.dtype:
     return canonical(np.multiply.resolve_dtypes((a, b, None))[2])
 
 
+def conjugated(x: ndarray) -> ndarray:
+    """Return the complex conjugate, or a real array itself."""
+    return apply(OPS[np.conjugate], x) if x._layout.dtype.kind == "c" else x
+
+
 class _Plan(NamedTuple):
     result: Layout
     obstacle: str | None = None
@@ -50,7 +55,9 @@ def _with_axes(x: Layout, axes: Sequence[int | None]) -> Layout:
     return layout(x.dtype, shape, tuple(0 if axis is None else x.strides[axis] for axis in axes))
 
 
-def _result_shape(a: Shape, b: Shape) -> Shape:
+@lru_cache(CACHED)
+def product_shape(a: Shape, b: Shape) -> Shape:
+    """Return the shape of `a @ b`, or raise ValueError."""
     if not a or not b:
         raise ValueError(f"matmul needs operands with at least one axis, not shapes {a} and {b}")
     if a[-1] != b[-2:][0]:
@@ -62,7 +69,7 @@ def _result_shape(a: Shape, b: Shape) -> Shape:
 
 @lru_cache(CACHED)
 def _plan(device: Device, a: Layout, b: Layout, result_dtype: np.dtype) -> _Plan:
-    result = layout(result_dtype, _result_shape(a.shape, b.shape))
+    result = layout(result_dtype, product_shape(a.shape, b.shape))
     if not a.size or not b.size:
         return _Plan(result)
     if reason := obstacle(device, a.dtype):
@@ -103,7 +110,7 @@ def matrix_product(
     device = node_of(a).device
     result_dtype = widened(dtype) if unrounded else dtype
     if a._layout.dtype is not dtype or b._layout.dtype is not dtype:
-        _result_shape(a.shape, b.shape)  # for its errors
+        product_shape(a.shape, b.shape)  # for its errors
         if reason := obstacle(device, a.dtype, b.dtype, dtype):
             return _on_host(a, b, dtype, result_dtype, reason)
         a, b = convert(a, dtype), convert(b, dtype)

@@ -144,7 +144,9 @@ def _statements(steps: Sequence[Step], form: Form) -> tuple[list[str], list[str]
         if action is POSITION:
             body.append(f"i64 v{number} = args.o{number} + CONVERT(long, {row} + {lanes});")
         elif access in (ALIGNED, CONTIGUOUS) and action is LOAD:
-            body.append(f"{name} v{number} = load_{access}_{name}({start} + chunk.first);")
+            whole = f"load_{access}_{name}({start} + chunk.first)"
+            some = f"gather_{name}({start}, {lanes})"
+            body.append(f"{name} v{number} = IS_PADDED || chunk.count == W ? {whole} : {some};")
         elif access in (ALIGNED, CONTIGUOUS):
             body.append(f"store_{access}_{name}({start} + chunk.first, v{rest[1]}, chunk.count);")
         elif action is STORE:

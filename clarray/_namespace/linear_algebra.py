@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, convert
 from .._array.ndarray import ndarray, node_of
-from .._array.products import contract, matrix_product, product_dtype
+from .._array.products import conjugated, contract, matrix_product, product_dtype
 from .._array.registry import implements
 from .._array.views import permuted, reshaped, stretched
 from .._array.write import deliver
@@ -57,10 +57,6 @@ def _finish(result: ndarray, out: Any, casting: Any = "same_kind", order: Any = 
         result = convert(result, result.dtype, order)
     result._is_scalar = not result._layout.shape
     return result
-
-
-def _conjugate(x: ndarray) -> ndarray:
-    return apply(OPS[np.conjugate], x) if x._layout.dtype.kind == "c" else x
 
 
 def _need_axes(name: str, x1: ndarray, rank1: int, x2: ndarray, rank2: int) -> None:
@@ -126,7 +122,7 @@ def vecdot(
     _need_axes("vecdot", x1, 1, x2, 1)
     axis1, axis2 = normalize_axis_index(axis, x1.ndim), normalize_axis_index(axis, x2.ndim)
     _need_equal("vecdot", x1, axis1, x2, axis2)
-    x1, x2 = _conjugate(_moved_last(x1, axis1)), _moved_last(x2, axis2)
+    x1, x2 = conjugated(_moved_last(x1, axis1)), _moved_last(x2, axis2)
     if x2.ndim == 1:
         result = matrix_product(x1, x2, dtype)
     else:
@@ -176,7 +172,7 @@ def vecmat(
     x1, x2, dtype = _operands(x1, x2, dtype, casting)
     _need_axes("vecmat", x1, 1, x2, 2)
     _need_equal("vecmat", x1, -1, x2, -2)
-    result = matrix_product(_conjugate(x1)[..., None, :], x2, dtype)[..., 0, :]
+    result = matrix_product(conjugated(x1)[..., None, :], x2, dtype)[..., 0, :]
     return _finish(result, _only(out), casting, order)
 
 
@@ -229,7 +225,7 @@ def vdot(a: Any, b: Any, /) -> ndarray:
     a, b, dtype = _operands(a, b)
     if a.size != b.size:
         raise ValueError(f"vdot needs arrays of one size, not shapes {a.shape} and {b.shape}")
-    return matrix_product(_conjugate(reshaped(a, -1)), reshaped(b, -1), dtype)
+    return matrix_product(conjugated(reshaped(a, -1)), reshaped(b, -1), dtype)
 
 
 @implements(np.inner)

@@ -17,9 +17,9 @@ lock = threading.RLock()
 class Context:
     """Everything that clarray holds open on one device."""
 
-    def __init__(self, device: cl.Device) -> None:
-        self.cl = cl.Context([device])
-        self.queue = cl.CommandQueue(self.cl)
+    def __init__(self, device: cl.Device, borrowed: cl.Context | None = None) -> None:
+        self.cl = borrowed or cl.Context([device])
+        self.queue = cl.CommandQueue(self.cl, device)
         self.pool = MemoryPool(ImmediateAllocator(self.queue))
         self.programs: dict[Any, Any] = {}
         self.launches = 0
@@ -30,7 +30,7 @@ class Context:
     def timed_queue(self) -> cl.CommandQueue:
         """A queue with timestamps, which would slow every launch if it were the only one."""
         timestamps = cl.command_queue_properties.PROFILING_ENABLE
-        return cl.CommandQueue(self.cl, properties=timestamps)
+        return cl.CommandQueue(self.cl, self.queue.device, timestamps)
 
 
 class Fork:

@@ -39,6 +39,8 @@ def _kernel_style(kind: str) -> str:
 class Device:
     """A place where arrays live. `kind` is "gpu", "cpu" or "host"."""
 
+    is_padded = True  # whether every buffer ends in `memory.PADDING`
+
     def __init__(self, device: cl.Device | None = None) -> None:
         self._context: Context | None = None
         self.is_host = device is None

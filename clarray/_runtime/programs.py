@@ -105,6 +105,7 @@ def _capability_macros(device: Device) -> str:
         "HAS_FP16": device.fp16,
         "HAS_PTX": device.ptx,
         "HAS_EXACT_DIVISION": device.exact_division,
+        "IS_PADDED": device.is_padded,
         "IS_CPU": device.kind == "cpu",
         "IS_POCL": device.platform == "Portable Computing Language",
     }

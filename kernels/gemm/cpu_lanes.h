@@ -78,5 +78,21 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 // A kernel that is vectorised by hand, with one work-item in each group.
 #define SERIAL_KERNEL __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Lanes)))
 
+// Loads a vector of which only `count` lanes are needed, and may be all that the buffer has left.
+#if IS_PADDED
+#define READ_SOME(p, count) READ_LANES(p)
+#else
+OUTLINED void read_each(__global const ELEMENT *p, int count, SUM *lanes) {
+  for (int i = 0; i < LANES; i++) lanes[i] = i < count ? READ(p + i) : 0;
+}
+
+INLINE Lanes READ_SOME(__global const ELEMENT *p, int count) {
+  if (count >= LANES) return READ_LANES(p);
+  SUM lanes[LANES];
+  read_each(p, count, lanes);
+  return VECTOR(vload)(0, lanes);
+}
+#endif
+
 #define MIN(x, y) ((x) < (y) ? (x) : (y))
 #define WHOLE_LANES(n) (((n) + LANES - 1) & -LANES)

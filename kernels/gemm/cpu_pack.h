@@ -32,7 +32,7 @@ OUTLINED void pack_rows(__global const ELEMENT *from, long row, int rows, int le
   ROLLED for (int i = 0; i < rows; i++, from += row, to += PARTS * to_row)
     ROLLED for (int j = 0; j < length * PARTS; j += LANES) {
       PREFETCH(from + 4 * row + j);
-      Lanes x = READ_LANES(from + j);
+      Lanes x = READ_SOME(from + j, length * PARTS - j);
       STORE(SUM, x, to + PLACE(j, to_panel));
 #if PARTS == 2
       STORE(SUM, swap_parts(conjugate(x)), to + PLACE(j, to_panel) + to_row);
@@ -61,7 +61,7 @@ OUTLINED void pack_columns(__global const ELEMENT *from, long column, int rows, 
       __global const ELEMENT *p = from + j * column + i;
       UNROLL for (int l = 0; l < LANES / PARTS; l++) {
         PREFETCH(p + LANES / PARTS * column);
-        Lanes x = READ_LANES(p);
+        Lanes x = READ_SOME(p, rows * PARTS - i);
 #if PARTS == 2
         square[2 * l] = conjugate(x);
         square[2 * l + 1] = swap_parts(x);

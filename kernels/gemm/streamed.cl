@@ -28,8 +28,8 @@ INLINE SUM add_lanes(Lanes x) {
 __constant SUM POSITIONS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 // Loads `count` elements, and zeros after them.
-INLINE Lanes read_some(__global const ELEMENT *p, int count) {
-  return VECTOR(vload)(0, POSITIONS) < (SUM)count ? READ_LANES(p) : (Lanes)0;
+INLINE Lanes read_and_clear(__global const ELEMENT *p, int count) {
+  return VECTOR(vload)(0, POSITIONS) < (SUM)count ? READ_SOME(p, count) : (Lanes)0;
 }
 
 OUTLINED void dot_rows(__global const ELEMENT *a, long a_row, __global const ELEMENT *b, int m,
@@ -52,9 +52,9 @@ OUTLINED void dot_rows(__global const ELEMENT *a, long a_row, __global const ELE
       UNROLL for (int r = 0; r < STREAMS; r++) totals[r] = ADD(totals[r], sums[r]);
     }
     if (at < k) {
-      Lanes y = read_some(b + at, k - at);
+      Lanes y = read_and_clear(b + at, k - at);
       UNROLL for (int r = 0; r < STREAMS; r++)
-        totals[r] = MULTIPLY_ADD(read_some(rows[r] + at, k - at), y, totals[r]);
+        totals[r] = MULTIPLY_ADD(read_and_clear(rows[r] + at, k - at), y, totals[r]);
     }
     UNROLL for (int r = 0; r < STREAMS; r++) to[r * share + i] = add_lanes(totals[r]);
   }
@@ -69,7 +69,7 @@ INLINE void add_rows(int count, __global const ELEMENT *a, long a_column, __glob
   ROLLED for (int j = 0; j < n; j += LANES) {
     Lanes sum = 0;
     UNROLL for (int r = 0; r < STREAMS; r++)
-      if (r < count) sum = MULTIPLY_ADD(scales[r], READ_LANES(b + r * b_row + j), sum);
+      if (r < count) sum = MULTIPLY_ADD(scales[r], READ_SOME(b + r * b_row + j, n - j), sum);
     STORE(SUM, ADD(sum, LOAD(SUM, to + j)), to + j);
   }
 }

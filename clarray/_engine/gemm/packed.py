@@ -44,6 +44,7 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
 
     packs_a = widens or not (a_column == parts or (parts == 1 and is_compact(a_column)))
     packs_b = widens or parts == 2 or b_column != 1 or not (streams_b or is_compact(b_row))
+    packs_b |= n % lanes > 0 and not device.is_padded  # tiles load whole vectors
 
     # A thread's scratch holds one tile, a block of B, a strip of A, and the unrounded sums.
     width = round_up(task.n * parts, panel)

@@ -1,0 +1,40 @@
+"""Solving with a small triangular block. See `kernels/gemm/substitute.cl`."""
+
+import struct
+
+from ..._runtime.device import Device
+from ..._runtime.programs import load_program
+from ..dtypes import CTYPES, kind
+from ..layout import Strided
+from ..space import gpu_group
+from .tasks import pieces, round_up
+
+BLOCK = 64
+
+
+def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagonal: bool) -> None:
+    """Replace `x` with the solution of `a @ solution = x`, reading one triangle of `a`.
+
+    Both have three axes and one dtype of 32 or 64 bits a part. `x` has contiguous rows, and at
+    most `BLOCK` of them.
+    """
+    dtype, (entries, rows, columns) = x.layout.dtype, x.layout.shape
+    (a_batch, a_row, a_column), (x_batch, x_row, _) = a.layout.strides, x.layout.strides
+    a_start, x_start = a.offset, x.offset
+    if not lower:  # upside down and back to front, it is a lower triangle
+        a_start, x_start = a_start + (rows - 1) * (a_row + a_column), x_start + (rows - 1) * x_row
+        a_row, a_column, x_row = -a_row, -a_column, -x_row
+
+    parts = 2 if kind(dtype) == "c" else 1
+    on_gpu = device.style == "gpu"
+    lanes = 2 if on_gpu else 64 * parts // dtype.itemsize
+    group = min(32, gpu_group(device)) if on_gpu else 1
+    each = pieces(columns * parts, lanes)
+    places = a_start, a_batch, a_row, a_column, x_start, x_batch, x_row
+    sizes = rows, columns * parts, each, entries * each, unit_diagonal
+    block = struct.pack("12q", *(parts * place for place in places), *sizes)
+    real = CTYPES[dtype].scalar
+    program = load_program(
+        device, "gemm/substitute.cl", REAL=real, PARTS=parts, LANES=lanes, BLOCK=BLOCK, GROUP=group
+    )
+    program["run"].launch((round_up(entries * each, group),), (group,), a.buffer, x.buffer, block)
