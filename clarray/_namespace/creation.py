@@ -1,23 +1,74 @@
-"""Functions that make arrays."""
+"""Functions that make arrays from data, or fill them with one value."""
 
-import math
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from .._array.convert import as_array, convert, filled, ordered_layout
-from .._array.fallback import fallback
+from .._array.apply import apply
+from .._array.convert import as_array, common_device, convert, filled, ordered_layout
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
-from .._array.transfer import to_host
-from .._array.values import checked_shape, obstacle, positions, uninitialised
-from .._engine.dtypes import canonical, kind, widened
-from .._engine.layout import Layout
+from .._array.transfer import host_array, to_host
+from .._array.values import MAX_AXES, checked_shape, uninitialised
+from .._array.views import reshaped, stretched
+from .._array.write import write
+from .._engine.dtypes import BOOL, canonical
+from .._engine.layout import Layout, layout
+from .._engine.ops import OPS
 from .._runtime.device import Device
 from .._runtime.discovery import find_device
 
 
-@implements(np.asarray)
+def viewable(x: Any) -> ndarray:
+    """Return an operand as an array that may be written through. A scalar is copied first."""
+    x = x if x.__class__ is ndarray else asarray(x)
+    if x._is_scalar:
+        x = convert(x, x.dtype, copy=True)
+        x._is_scalar = False
+    return x
+
+
+def _holds_arrays(nested: list[Any] | tuple[Any, ...]) -> bool:
+    level: Any = nested
+    for _ in range(MAX_AXES):
+        kinds = set(map(type, level))
+        if ndarray in kinds:
+            return True
+        if not kinds & {list, tuple}:
+            break
+        level = list(chain.from_iterable(x for x in level if type(x) in (list, tuple)))
+    return False
+
+
+def _assembled(nested: Any, dtype: Any, device: Any) -> ndarray:
+    """Return nested lists, some of whose members are clarray arrays, as one array."""
+    leaves: list[tuple[tuple[int, ...], Any]] = []  # with the lengths of the lists around each
+
+    def collect(item: Any, lengths: tuple[int, ...]) -> None:
+        if item.__class__ is ndarray:
+            leaves.append((lengths, item))
+        elif type(item) in (list, tuple) and _holds_arrays(item):
+            for member in item:
+                collect(member, (*lengths, len(item)))
+        else:
+            leaves.append((lengths, host_array(item, dtype)))
+
+    collect(nested, ())
+    shapes = {lengths + x.shape for lengths, x in leaves}
+    if len(shapes) > 1:
+        raise ValueError(f"the sequences are inhomogeneous: they imply shapes {sorted(shapes)}")
+    dtype = canonical(np.result_type(*{x.dtype for _, x in leaves}) if dtype is None else dtype)
+    device = common_device(*(x for _, x in leaves)) if device is None else find_device(device)
+    result, offset = uninitialised(device, layout(dtype, shapes.pop())), 0
+    for _, x in leaves:
+        moved = to_host(x) if x.__class__ is ndarray and x.device is not device else x
+        write(alias(result, offset, layout(dtype, x.shape)), moved)
+        offset += x.size
+    return result
+
+
+@implements(np.asarray, np.asanyarray)
 def asarray(
     obj: Any,
     /,
@@ -32,18 +83,77 @@ def asarray(
         x = convert(obj, obj.dtype if dtype is None else dtype, order or "K", bool(copy))
         if copy is False and x is not obj:
             raise ValueError("the dtype or order differs, so a copy cannot be avoided")
-        if x._is_scalar:  # a true array, which in-place operators change
-            x = alias(
-                x if copy is False else x.copy(), x._offset if copy is False else 0, x._layout
-            )
+        if x._is_scalar:
+            return alias(x, x._offset, x._layout) if copy is False else viewable(x)
         return x
     if copy is False:
         raise ValueError("data cannot reach the device without a copy")
-    x = as_array(to_host(obj) if obj.__class__ is ndarray else obj, find_device(device), dtype)
+    if type(obj) in (list, tuple) and _holds_arrays(obj):
+        x = _assembled(obj, dtype, device)
+    else:
+        x = as_array(to_host(obj) if obj.__class__ is ndarray else obj, find_device(device), dtype)
     return x if order is None else convert(x, x.dtype, order)
 
 
+asanyarray = asarray
+
+
+@implements(np.array)
+def array(
+    object: Any,
+    dtype: Any = None,
+    *,
+    copy: bool | None = True,
+    order: Any = "K",
+    subok: bool = False,
+    ndmin: int = 0,
+    device: Any = None,
+) -> ndarray:
+    """Return a new array with at least `ndmin` axes. There are no subclasses for `subok`."""
+    x = asarray(object, dtype, order, device=device, copy=copy)
+    return x if x.ndim >= ndmin else reshaped(x, (1,) * (ndmin - x.ndim) + x.shape)
+
+
+@implements(np.copy)
+def copy(x: Any, /, order: Any = "K", subok: bool = False) -> ndarray:
+    """Return a copy, by default in the same memory order."""
+    return asarray(x, None, order, copy=True)
+
+
+@implements(np.ascontiguousarray)
+def ascontiguousarray(x: Any, /, dtype: Any = None, *, device: Any = None) -> ndarray:
+    """Return an array in C order with at least one axis, copying only if needed."""
+    return array(x, dtype, copy=None, order="C", ndmin=1, device=device)
+
+
+@implements(np.asfortranarray)
+def asfortranarray(x: Any, /, dtype: Any = None, *, device: Any = None) -> ndarray:
+    """Return an array in Fortran order with at least one axis, copying only if needed."""
+    return array(x, dtype, copy=None, order="F", ndmin=1, device=device)
+
+
+@implements(np.copyto)
+def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) -> None:
+    """Copy `src` into `dst`, broadcasting it, wherever `where` is true."""
+    if not isinstance(dst, ndarray | np.ndarray):
+        raise TypeError(f"copyto writes to an array, not to {type(dst).__name__}")
+    device = common_device(dst, src, where)
+    if type(src) in (int, float, complex):
+        src = np.asarray(src, np.result_type(dst.dtype, src))
+    src = as_array(src, device)
+    if not np.can_cast(src.dtype, dst.dtype, casting):
+        raise TypeError(f"cannot cast {src.dtype} to {dst.dtype} by the rule {casting!r}")
+    if where is not True:
+        mask = as_array(where, device)
+        if mask.dtype is not BOOL:
+            raise TypeError(f"where must be boolean, not {mask.dtype}")
+        src = apply(OPS[np.where], stretched(mask, dst.shape), convert(src, dst.dtype), dst)
+    dst[...] = src if isinstance(dst, ndarray) else to_host(src)
+
+
 def _new(shape: Any, dtype: Any, order: Any, device: Any) -> tuple[Device, Layout]:
+    if order not in ("C", "F", "c", "f", None):
+        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
     dtype = canonical(float if dtype is None else dtype)
     return find_device(device), ordered_layout(dtype, checked_shape(shape, dtype), order)
 
@@ -51,10 +161,20 @@ def _new(shape: Any, dtype: Any, order: Any, device: Any) -> tuple[Device, Layou
 def _like(x: Any, dtype: Any, order: Any, shape: Any, device: Any) -> tuple[Device, Layout]:
     x = as_array(x)
     dtype = x.dtype if dtype is None else canonical(dtype)
-    view = ordered_layout(
-        dtype, x.shape if shape is None else checked_shape(shape, dtype), order, x
+    sizes = x.shape if shape is None else checked_shape(shape, dtype)
+    return x.device if device is None else find_device(device), ordered_layout(
+        dtype, sizes, order, x
     )
-    return x.device if device is None else find_device(device), view
+
+
+def _full(device: Device, view: Layout, value: Any) -> ndarray:
+    if value.__class__ is ndarray:
+        value = value.to_device(device)
+    elif host_array(value, view.dtype if type(value) is int else None).ndim == 0:
+        return filled(device, view, np.full((), value, view.dtype)[()])
+    result = filled(device, view, 0)
+    write(result, as_array(value, device))
+    return result
 
 
 @implements(np.empty)
@@ -75,33 +195,75 @@ def ones(shape: Any, dtype: Any = None, order: str = "C", *, device: Any = None)
     return filled(*_new(shape, dtype, order, device), 1)
 
 
+@implements(np.full)
+def full(
+    shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", *, device: Any = None
+) -> ndarray:
+    """Return an array filled with a value, which may be an array that broadcasts to the shape."""
+    if fill_value.__class__ is ndarray:
+        device = fill_value.device if device is None else device
+        dtype = fill_value.dtype if dtype is None else dtype
+    elif dtype is None:
+        dtype = host_array(fill_value).dtype
+    return _full(*_new(shape, dtype, order, device), fill_value)
+
+
+@implements(np.empty_like)
+def empty_like(
+    x: Any,
+    /,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: Any = None,
+) -> ndarray:
+    """Return undefined elements with the shape, dtype and device of `x`."""
+    return uninitialised(*_like(x, dtype, order, shape, device))
+
+
 @implements(np.zeros_like)
 def zeros_like(
-    x: Any, /, dtype: Any = None, order: str = "K", *, shape: Any = None, device: Any = None
+    x: Any,
+    /,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: Any = None,
 ) -> ndarray:
     """Return zeros with the shape, dtype and device of `x`."""
     return filled(*_like(x, dtype, order, shape, device), 0)
 
 
-@implements(np.arange)
-def arange(
-    start: Any, /, stop: Any = None, step: Any = 1, dtype: Any = None, *, device: Any = None
+@implements(np.ones_like)
+def ones_like(
+    x: Any,
+    /,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: Any = None,
 ) -> ndarray:
-    """Return `start, start + step, ...`, up to but not including `stop`."""
-    if stop is None:
-        start, stop = 0, start
-    start, stop, step = (v.item() if isinstance(v, ndarray) else v for v in (start, stop, step))
-    dtype = canonical(
-        np.result_type(np.intp, *map(np.asarray, (start, stop, step))) if dtype is None else dtype
-    )
-    device = find_device(device)
-    if (reason := obstacle(device, dtype)) or kind(dtype) in "bc":
-        return fallback(np.arange, (start, stop, step, dtype), {}, reason or f"of {dtype}", device)
-    shape = checked_shape(max(math.ceil((stop - start) / step), 0), dtype)
-    # As in NumPy, the first two elements are rounded to the dtype and set the spacing.
-    first, second = (
-        np.array(v, dtype).astype(widened(dtype)) for v in (start, start + step * (shape[0] > 1))
-    )
-    with np.errstate(over="ignore"):
-        spacing = second - first
-    return convert(convert(positions(device, shape, (1,)), first.dtype) * spacing + first, dtype)
+    """Return ones with the shape, dtype and device of `x`."""
+    return filled(*_like(x, dtype, order, shape, device), 1)
+
+
+@implements(np.full_like)
+def full_like(
+    x: Any,
+    /,
+    fill_value: Any,
+    dtype: Any = None,
+    order: str = "K",
+    subok: bool = True,
+    shape: Any = None,
+    *,
+    device: Any = None,
+) -> ndarray:
+    """Return a value everywhere, with the shape, dtype and device of `x`."""
+    return _full(*_like(x, dtype, order, shape, device), fill_value)

@@ -1,0 +1,65 @@
+"""Pickles and DLPack capsules."""
+
+from typing import Any
+
+import numpy as np
+
+from .._engine.dtypes import canonical
+from .._runtime.discovery import default_device, devices
+from .ndarray import ndarray
+from .registry import implements
+from .transfer import from_host, to_host
+
+_PICKLE_FORMAT = 1
+_DLPACK_CPU, _DLPACK_OPENCL = 1, 4
+
+
+def _words(dtype: np.dtype) -> np.dtype:
+    """Return the native unsigned dtype whose bytes swap as those of a dtype do."""
+    return np.dtype(f"u{dtype.itemsize // (2 if dtype.kind == 'c' else 1)}")
+
+
+@implements("pickle")
+def pickled(x: ndarray) -> tuple[Any, ...]:
+    """Describe an array by plain values: its little-endian bytes, and nothing of its device."""
+    order: Any = "F" if x.flags.f_contiguous and not x.flags.c_contiguous else "C"
+    words = _words(x.dtype)
+    data = to_host(x).ravel(order).view(words).astype(words.newbyteorder("<"), copy=False)
+    return _unpickle, (_PICKLE_FORMAT, x.dtype.name, x.shape, order, x._is_scalar, data.tobytes())
+
+
+def _unpickle(version: int, *fields: Any) -> ndarray:
+    """Return a pickled array on the default device. Pickles name this as `clarray._unpickle`."""
+    if version != _PICKLE_FORMAT:
+        raise ValueError(f"this pickle has array format {version}, which needs a newer clarray")
+    name, shape, order, is_scalar, data = fields
+    if name == "bfloat16":
+        import ml_dtypes  # noqa: F401  (gives NumPy the name)
+    dtype = canonical(name)
+    words = _words(dtype)
+    host = np.frombuffer(data, words.newbyteorder("<")).astype(words, copy=False).view(dtype)
+    x = from_host(default_device(), host.reshape(shape, order=order))
+    x._is_scalar = is_scalar
+    return x
+
+
+_unpickle.__module__ = "clarray"
+
+
+@implements("dlpack_device")
+def dlpack_device(x: ndarray) -> tuple[int, int]:
+    return (_DLPACK_CPU, 0) if x.device.is_host else (_DLPACK_OPENCL, devices().index(x.device))
+
+
+@implements("dlpack")
+def dlpack(x: ndarray, stream: Any, max_version: Any, dl_device: Any, copy: bool | None) -> Any:
+    if stream is not None:
+        raise ValueError("clarray has no streams: stream must be None")
+    if dl_device is not None and tuple(dl_device) != (_DLPACK_CPU, 0):
+        raise BufferError(f"clarray exports only to the CPU, not to DLPack device {dl_device}")
+    if copy is False:
+        raise BufferError("a clarray array cannot be exported without a copy")
+    host = to_host(x)
+    # A write to a copy that nobody asked for would be lost. Only DLPack 1 can forbid it.
+    host.flags.writeable = bool(copy) or max_version is None or max_version[0] < 1
+    return host.__dlpack__(max_version=max_version)

@@ -1,0 +1,212 @@
+"""Functions that copy arrays side by side: joining, tiling and rolling."""
+
+import math
+import operator
+from itertools import groupby, product
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from .._array.convert import as_array, as_arrays, common_device, convert, filled
+from .._array.ndarray import alias, ndarray
+from .._array.registry import implements
+from .._array.transfer import host_array
+from .._array.values import checked_shape, uninitialised
+from .._array.views import reshaped
+from .._array.write import deliver, write
+from .._engine.dtypes import canonical
+from .._engine.layout import Shape, axis_order, dense_like, dense_strides, layout
+from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, ravel
+
+
+def _operands(arrays: Any) -> list[Any]:
+    """Return a sequence's members as clarray or NumPy arrays, without moving any."""
+    if not hasattr(arrays, "__getitem__"):
+        raise TypeError(f"the arrays to join must be a sequence, not {type(arrays).__name__}")
+    pieces = [x if x.__class__ is ndarray else host_array(x) for x in arrays]
+    if not pieces:
+        raise ValueError("need at least one array to join")
+    return pieces
+
+
+def _joined_shape(shapes: list[Shape], axis: int) -> Shape:
+    before, after = shapes[0][:axis], shapes[0][axis + 1 :]
+    for shape in set(shapes):
+        if len(shape) != len(shapes[0]) or shape[:axis] != before or shape[axis + 1 :] != after:
+            raise ValueError(f"cannot join shapes {shapes[0]} and {shape} along axis {axis}")
+    return (*before, sum([shape[axis] for shape in shapes]), *after)
+
+
+@implements(np.concatenate)
+def concatenate(
+    arrays: Any,
+    /,
+    axis: int | None = 0,
+    out: Any = None,
+    *,
+    dtype: Any = None,
+    casting: Any = "same_kind",
+) -> ndarray:
+    """Join arrays along an existing axis, or flattened if `axis` is None."""
+    pieces = _operands(arrays)
+    if out is not None:
+        if dtype is not None:
+            raise TypeError("concatenate takes out or dtype, not both")
+        dtype = getattr(out, "dtype", None)
+    if axis is None:
+        if dtype is None:  # Python's numbers are weak here
+            dtype = np.result_type(*(x if np.isscalar(x) else p for x, p in zip(arrays, pieces)))
+        pieces, axis = [x.reshape(-1) for x in pieces], 0
+    if not pieces[0].ndim:
+        raise ValueError("0-d arrays cannot be concatenated")
+    axis = normalize_axis_index(axis, pieces[0].ndim)
+    shape, dtypes = _joined_shape([x.shape for x in pieces], axis), {x.dtype for x in pieces}
+    dtype = canonical(np.result_type(*dtypes) if dtype is None else dtype)
+    for source in dtypes:
+        if not np.can_cast(source, dtype, casting):
+            raise TypeError(f"cannot cast {source} to {dtype} by the rule {casting!r}")
+
+    device = common_device(*pieces, out)
+    sources: list[ndarray] = []
+    for kind, run in groupby(pieces, type):  # neighbours on the host travel together
+        if kind is ndarray:
+            sources += run
+        else:
+            packed = np.concatenate(list(run), axis, dtype=dtype, casting="unsafe")
+            sources.append(as_array(packed, device))
+    strides = dense_strides(shape, axis_order(*{x._layout.strides for x in sources}))
+    result, offset = uninitialised(device, layout(dtype, shape, strides)), 0
+    for x in sources:
+        write(alias(result, offset, layout(dtype, x.shape, strides)), x)
+        offset += x.shape[axis] * strides[axis]
+    return deliver(result, out)
+
+
+concat = concatenate
+
+
+@implements(np.stack)
+def stack(
+    arrays: Any, /, axis: int = 0, out: Any = None, *, dtype: Any = None, casting: Any = "same_kind"
+) -> ndarray:
+    """Join arrays of one shape along a new axis."""
+    pieces = _operands(arrays)
+    if len(shapes := {x.shape for x in pieces}) > 1:
+        raise ValueError(f"all arrays to stack must have the same shape, not {sorted(shapes)}")
+    axis = normalize_axis_index(axis, pieces[0].ndim + 1)
+    key = (*(slice(None),) * axis, None)
+    return concatenate([x[key] for x in pieces], axis, out, dtype=dtype, casting=casting)
+
+
+def _raised(arrays: Any, at_least: Any) -> list[ndarray]:
+    return [at_least(x) for x in as_arrays(*_operands(arrays))]
+
+
+@implements(np.hstack)
+def hstack(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> ndarray:
+    """Join arrays along the second axis, or vectors end to end."""
+    pieces = _raised(tup, atleast_1d)
+    return concatenate(pieces, int(pieces[0].ndim > 1), dtype=dtype, casting=casting)
+
+
+@implements(np.vstack)
+def vstack(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> ndarray:
+    """Join arrays along the first axis. Vectors become rows."""
+    return concatenate(_raised(tup, atleast_2d), 0, dtype=dtype, casting=casting)
+
+
+@implements(np.dstack)
+def dstack(tup: Any) -> ndarray:
+    """Join arrays along the third axis."""
+    return concatenate(_raised(tup, atleast_3d), 2)
+
+
+@implements(np.column_stack)
+def column_stack(tup: Any) -> ndarray:
+    """Join arrays along the second axis. Vectors become columns."""
+    return concatenate(_raised(tup, lambda x: x if x.ndim > 1 else reshaped(x, (x.size, 1))), 1)
+
+
+@implements(np.block)
+def block(arrays: Any) -> ndarray:
+    """Join nested lists of blocks: the innermost along the last axis, and so on outwards."""
+
+    def leaves(item: Any, depth: int) -> list[tuple[Any, int]]:
+        if isinstance(item, tuple):
+            raise TypeError("blocks are arranged in lists, not in tuples")
+        if not isinstance(item, list):
+            return [(item, depth)]
+        if not item:
+            raise ValueError("a list of blocks cannot be empty")
+        return [leaf for member in item for leaf in leaves(member, depth + 1)]
+
+    blocks, depths = zip(*leaves(arrays, 0))
+    if len(set(depths)) > 1:
+        raise ValueError(f"the lists are nested to different depths, {sorted(set(depths))}")
+    device, rank = common_device(*blocks), max(depths[0], *map(np.ndim, blocks))
+
+    def join(item: Any, axis: int) -> ndarray:
+        if axis:
+            return concatenate([join(member, axis + 1) for member in item], axis)
+        x = as_array(item, device)
+        return expand_dims(x, tuple(range(rank - x.ndim)))
+
+    return join(arrays, -depths[0]) if depths[0] else join(arrays, 0).copy()
+
+
+@implements(np.append)
+def append(arr: Any, values: Any, axis: int | None = None) -> ndarray:
+    """Return a copy with values at the end of an axis, or of the flattened array."""
+    return concatenate(_operands((arr, values)), axis)
+
+
+@implements(np.tile)
+def tile(x: Any, /, reps: Any) -> ndarray:
+    """Return an array repeated `reps` times along each axis."""
+    x = as_array(x)
+    counts = checked_shape(reps, x.dtype)
+    x = expand_dims(x, tuple(range(len(counts) - x.ndim)))
+    counts = (1,) * (x.ndim - len(counts)) + counts
+    shape = checked_shape([n * count for n, count in zip(x.shape, counts)], x.dtype)
+    # Each axis becomes (copy, element), and the copies all read the same memory.
+    sizes = tuple(n for pair in zip(counts, x.shape) for n in pair)
+    strides = tuple(s for stride in x._layout.strides for s in (0, stride))
+    return reshaped(alias(x, x._offset, layout(x.dtype, sizes, strides)), shape, copy=True)
+
+
+@implements(np.resize)
+def resize(x: Any, /, new_shape: Any) -> ndarray:
+    """Return a new array of a shape, filled by going round the flattened elements."""
+    x = ravel(x)
+    shape = checked_shape(new_shape, x.dtype)
+    size = math.prod(shape)
+    if not x.size or not size:
+        return filled(x.device, layout(x.dtype, shape), 0)
+    return reshaped(tile(x[:size], -(-size // x.size))[:size], shape)
+
+
+@implements(np.roll)
+def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
+    """Return a copy with the elements moved along some axes. Those that leave come round again."""
+    x = as_array(x)
+    if axis is None:
+        return reshaped(roll(ravel(x), shift, 0), x.shape)
+    axes = normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)
+    if np.ndim(shift) > 1:
+        raise ValueError("shift must be an integer or a sequence of them")
+    shifts = [0] * x.ndim
+    for amount, a in np.broadcast(np.asarray(shift, object), axes):
+        shifts[operator.index(a)] += int(amount)  # type: ignore[call-overload]
+    moves = []
+    for amount, n in zip(shifts, x.shape):
+        k = amount % (n or 1)
+        halves = [(slice(None, -k), slice(k, None)), (slice(-k, None), slice(None, k))]
+        moves.append(halves if k else [(slice(None), slice(None))])
+    if all(len(options) == 1 for options in moves):
+        return convert(x, x.dtype, copy=True)
+    result = uninitialised(x.device, dense_like(x._layout, x.dtype))
+    for move in product(*moves):
+        source, target = zip(*move)
+        result[target] = x[source]
+    return result
