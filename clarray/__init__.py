@@ -22,15 +22,44 @@ from numpy import (
     uint64,
 )
 
-from . import blas
+from . import blas, fft, lib, linalg
 from ._array import indexing as _indexing
 from ._array import printing as _printing
+from ._array.export import _unpickle
 from ._array.fallback import FallbackError, FallbackWarning
 from ._array.ndarray import ndarray
+from ._namespace.calculus import cross, diff, ediff1d, gradient, polyval, trapezoid
 from ._namespace.closeness import allclose, array_equal, array_equiv, isclose
 from ._namespace.complex_parts import angle, imag, iscomplex, isreal, real
-from ._namespace.creation import arange, asarray, empty, ones, zeros, zeros_like
-from ._namespace.data_types import astype
+from ._namespace.creation import (
+    array,
+    asanyarray,
+    asarray,
+    ascontiguousarray,
+    asfortranarray,
+    copy,
+    copyto,
+    empty,
+    empty_like,
+    full,
+    full_like,
+    ones,
+    ones_like,
+    zeros,
+    zeros_like,
+)
+from ._namespace.data_types import (
+    astype,
+    can_cast,
+    common_type,
+    finfo,
+    iinfo,
+    iscomplexobj,
+    isdtype,
+    isrealobj,
+    min_scalar_type,
+    result_type,
+)
 from ._namespace.einsum import einsum
 from ._namespace.elementwise import (
     abs,
@@ -135,6 +164,40 @@ from ._namespace.elementwise import (
     true_divide,
     trunc,
 )
+from ._namespace.exchange import (
+    asnumpy,
+    from_dlpack,
+    fromiter,
+    load,
+    loadtxt,
+    save,
+    savetxt,
+    savez,
+    savez_compressed,
+)
+from ._namespace.inspection import (
+    __array_namespace_info__,
+    isscalar,
+    may_share_memory,
+    ndim,
+    shape,
+    shares_memory,
+    size,
+)
+from ._namespace.joining import (
+    append,
+    block,
+    column_stack,
+    concat,
+    concatenate,
+    dstack,
+    hstack,
+    resize,
+    roll,
+    stack,
+    tile,
+    vstack,
+)
 from ._namespace.linear_algebra import (
     dot,
     inner,
@@ -148,8 +211,63 @@ from ._namespace.linear_algebra import (
     vecdot,
     vecmat,
 )
-from ._namespace.manipulation import broadcast_to, permute_dims, ravel, reshape, swapaxes
+from ._namespace.manipulation import (
+    array_split,
+    atleast_1d,
+    atleast_2d,
+    atleast_3d,
+    broadcast_arrays,
+    broadcast_shapes,
+    broadcast_to,
+    dsplit,
+    expand_dims,
+    flip,
+    fliplr,
+    flipud,
+    hsplit,
+    moveaxis,
+    permute_dims,
+    ravel,
+    reshape,
+    rollaxis,
+    rot90,
+    split,
+    squeeze,
+    swapaxes,
+    transpose,
+    unstack,
+    vsplit,
+)
+from ._namespace.matrices import (
+    diag,
+    diag_indices,
+    diag_indices_from,
+    diagflat,
+    diagonal,
+    eye,
+    fill_diagonal,
+    identity,
+    trace,
+    tri,
+    tril,
+    tril_indices,
+    tril_indices_from,
+    triu,
+    triu_indices,
+    triu_indices_from,
+    vander,
+)
 from ._namespace.numeric import around, clip, fix, isneginf, isposinf, nan_to_num, round, sinc
+from ._namespace.ranges import (
+    arange,
+    fromfunction,
+    geomspace,
+    indices,
+    ix_,
+    linspace,
+    logspace,
+    meshgrid,
+)
 from ._namespace.searching import argmax, argmin, where
 from ._namespace.statistics import all, any, max, mean, min, prod, std, sum, var
 from ._namespace.timing import synchronize

@@ -49,7 +49,8 @@ class _Visit:
     """The host copies of one call's arrays, and the way back for its results."""
 
     def __init__(self) -> None:
-        self.copies: dict[int, tuple[ndarray, np.ndarray, bytes]] = {}
+        self.copies: dict[int, tuple[ndarray, np.ndarray]] = {}
+        self.before: dict[int, bytes] = {}  # of the copies that the call might change
         self.host_arrays: list[np.ndarray] = []
 
     def send(self, value: Any) -> Any:
@@ -62,33 +63,51 @@ class _Visit:
         if id(value) not in self.copies:
             host = to_host(value)
             host.flags.writeable = value._writeable
-            self.copies[id(value)] = value, host, host.tobytes("A")
+            self.copies[id(value)] = value, host
         return self.copies[id(value)][1]
 
+    def watch(self, value: Any) -> None:
+        if isinstance(value, ndarray) and value._writeable:
+            self.before[id(value)] = self.copies[id(value)][1].tobytes("A")
+
     def write_back(self) -> None:
-        for x, host, before in self.copies.values():
+        for key, before in self.before.items():
+            x, host = self.copies[key]
             if host.tobytes("A") != before:
                 write(x, host)
 
-    def receive(self, device: Device, outs: Any, value: Any) -> Any:
-        if not isinstance(value, np.ndarray | np.generic) or any(value is out for out in outs):
+    def receive(self, device: Device, value: Any) -> Any:
+        if type(value) is not np.ndarray and not isinstance(value, np.generic):
+            return value
+        if any(value is given for given in self.host_arrays):
             return value
         try:
             dtype = canonical(value.dtype)
         except TypeError:
             return value  # strings, say, stay NumPy's
         is_view = False
-        for x, host, _ in self.copies.values():
-            if value is host:
-                return x
-            if isinstance(value, np.ndarray) and np.may_share_memory(value, host):
-                is_view = True
-                if (view := _same_view(x, host, value)) is not None:
-                    return view
+        if isinstance(value, np.ndarray):
+            is_view = any(np.may_share_memory(value, given) for given in self.host_arrays)
+            for x, host in self.copies.values():
+                if value is host:
+                    return x
+                if np.may_share_memory(value, host):
+                    is_view = True
+                    if (view := _same_view(x, host, value)) is not None:
+                        return view
         result = from_host(device, np.asarray(value, dtype))
         result._is_scalar = isinstance(value, np.generic)
         result._writeable = not is_view  # NumPy's would alias, so a write here would be lost
         return result
+
+
+def _changeable(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Return the arguments that a function might write to: all, unless it is known not to."""
+    if isinstance(function, np.ufunc):
+        return args[function.nin :], kwargs
+    if getattr(function, "__module__", None) in ("numpy.fft", "numpy.linalg"):
+        return args[2:], kwargs
+    return args, kwargs
 
 
 def _same_view(x: ndarray, host: np.ndarray, view: np.ndarray) -> ndarray | None:
@@ -131,9 +150,12 @@ def fallback(
 
     start, visit = time.perf_counter(), _Visit()
     host_args, host_kwargs = _mapped(visit.send, (args, kwargs))
+    _mapped(visit.watch, _changeable(function, args, kwargs))
+    # Without NumPy's dispatch, which would come back here for arrays in other kinds of container.
+    implementation = getattr(function, "_implementation", function)
     with np.errstate(all="ignore"):  # kernels raise no floating-point warnings either
-        result = function(*host_args, **host_kwargs)
+        result = implementation(*host_args, **host_kwargs)
     visit.write_back()
-    result = _mapped(lambda value: visit.receive(device, visit.host_arrays, value), result)
+    result = _mapped(lambda value: visit.receive(device, value), result)
     profiling.record("fallback", f"{name}: {reason}", time.perf_counter() - start)
     return result

@@ -4,7 +4,7 @@ import operator
 import sys
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import ref
 
 import numpy as np
@@ -13,20 +13,54 @@ from .._engine.graph import Node
 from .._engine.layout import Layout, Shape, dense_strides
 from .._runtime.device import Device
 from .operators import PLAIN_OPERANDS, PRIORITY, arithmetic, binary, method, unary
-from .registry import IMPLEMENTATIONS, dispatch
+from .registry import IMPLEMENTATIONS, dispatch, dispatch_function
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
-class Flags(NamedTuple):
-    c_contiguous: bool
-    f_contiguous: bool
-    writeable: bool
-    owndata: bool
+class Flags:
+    """How an array lies in memory, and whether it may be written."""
 
-    def __getitem__(self, name: Any) -> Any:
-        short = {"C": "c_contiguous", "F": "f_contiguous", "W": "writeable", "O": "owndata"}
-        return getattr(self, short.get(name, name.lower()))
+    __slots__ = ("_array",)
+    _LETTERS = (("C", "c_contiguous"), ("F", "f_contiguous"), ("O", "owndata"), ("W", "writeable"))
+
+    def __init__(self, array: "ndarray") -> None:
+        self._array = array
+
+    @property
+    def c_contiguous(self) -> bool:
+        return self._array._layout.is_c
+
+    contiguous = c_contiguous
+
+    @property
+    def f_contiguous(self) -> bool:
+        view = self._array._layout
+        return view.size == 0 or view.strides[::-1] == dense_strides(view.shape[::-1])
+
+    @property
+    def owndata(self) -> bool:
+        return self._array._base is None
+
+    @property
+    def writeable(self) -> bool:
+        return self._array._writeable
+
+    @writeable.setter
+    def writeable(self, value: bool) -> None:
+        x = self._array
+        if value and not x._writeable and x._base is not None and not x._base._writeable:
+            raise ValueError("a view of a read-only array cannot be made writeable")
+        x._writeable = bool(value)
+
+    def __getitem__(self, name: str) -> bool:
+        return getattr(self, dict(self._LETTERS).get(name, name.lower()))
+
+    def __setitem__(self, name: str, value: bool) -> None:
+        setattr(self, dict(self._LETTERS).get(name, name.lower()), value)
+
+    def __repr__(self) -> str:
+        return "\n".join(f"  {name.upper()} : {self[name]}" for _, name in self._LETTERS)
 
 
 class ndarray:
@@ -98,9 +132,12 @@ class ndarray:
 
     @property
     def flags(self) -> Flags:
-        view = self._layout
-        fortran = view.size == 0 or view.strides[::-1] == dense_strides(view.shape[::-1])
-        return Flags(view.is_c, fortran, self._writeable, self._base is None)
+        return Flags(self)
+
+    def setflags(self, write: bool | None = None) -> None:
+        """Allow or forbid writing."""
+        if write is not None:
+            self.flags.writeable = write
 
     @property
     def T(self) -> "ndarray":
@@ -140,6 +177,9 @@ class ndarray:
     def __setitem__(self, key: Any, value: Any, /) -> None:
         IMPLEMENTATIONS[operator.setitem](self, key, value)
 
+    def __delitem__(self, key: Any, /) -> None:
+        raise ValueError("cannot delete array elements")
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("len() of a 0-d array")
@@ -151,7 +191,7 @@ class ndarray:
         return (self[i] for i in range(self.shape[0]))
 
     def __contains__(self, value: Any) -> bool:
-        return bool(np.any(self == value))
+        return bool((self == value).any())
 
     # Leaving the device
 
@@ -213,7 +253,12 @@ class ndarray:
         return self._host().tolist()
 
     def tobytes(self, order: Any = "C") -> bytes:
+        """Return the bytes of the elements."""
         return self._host().tobytes(order)
+
+    def tofile(self, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Write the elements to a file: as bytes, or as text if there is a separator."""
+        self._host().tofile(fid, sep, format)
 
     def __repr__(self) -> str:
         return IMPLEMENTATIONS[np.array_repr](self)
@@ -234,13 +279,32 @@ class ndarray:
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
         if not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
             return NotImplemented
-        return dispatch(func, args, kwargs)
+        return dispatch_function(func, args, kwargs, self.device)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
         for x in (*inputs, *kwargs.get("out", ())):
             if hasattr(x, "__array_ufunc__") and not isinstance(x, ndarray | np.ndarray):
                 return NotImplemented
         return dispatch(ufunc if method == "__call__" else getattr(ufunc, method), inputs, kwargs)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Export a copy on the CPU. From DLPack 1 on, it is read-only unless `copy` is true."""
+        return IMPLEMENTATIONS["dlpack"](self, stream, max_version, dl_device, copy)
+
+    def __dlpack_device__(self, /) -> tuple[int, int]:
+        """Return DLPack's code for the kind of device, and the device's index."""
+        return IMPLEMENTATIONS["dlpack_device"](self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return IMPLEMENTATIONS["pickle"](self)
 
     def __copy__(self) -> "ndarray":
         return self.copy("K")
@@ -254,7 +318,7 @@ class ndarray:
         """Return this array on a device: itself if it is there already."""
         if stream is not None:
             raise ValueError("clarray has no streams: stream must be None")
-        return IMPLEMENTATIONS[np.asarray](self, device=device)
+        return self if device is self.device else IMPLEMENTATIONS[np.asarray](self, device=device)
 
     def astype(
         self,
@@ -265,13 +329,14 @@ class ndarray:
         copy: bool = True,
     ) -> "ndarray":
         """Return the elements converted to a dtype."""
-        if not np.can_cast(self.dtype, dtype, casting):
+        if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
             raise TypeError(
                 f"cannot cast {self.dtype} to {np.dtype(dtype)} by the rule {casting!r}"
             )
         return IMPLEMENTATIONS["convert"](self, dtype, order, copy)
 
     def copy(self, order: str = "C") -> "ndarray":
+        """Return a copy in a memory order."""
         return IMPLEMENTATIONS["convert"](self, self.dtype, order, True)
 
     def view(self, dtype: Any = None) -> "ndarray":
@@ -279,17 +344,23 @@ class ndarray:
         return IMPLEMENTATIONS["reinterpret"](self, self.dtype if dtype is None else dtype)
 
     def reshape(self, *shape: Any, order: str = "C", copy: bool | None = None) -> "ndarray":
+        """Return the same elements under a new shape: a view if possible."""
         wanted = shape[0] if len(shape) == 1 else shape
         return IMPLEMENTATIONS[np.reshape](self, wanted, order, copy=copy)
 
     def transpose(self, *axes: Any) -> "ndarray":
+        """Return a view with the axes in the given order, or reversed."""
         single = len(axes) == 1 and not isinstance(axes[0], int | np.integer)
         return IMPLEMENTATIONS[np.transpose](self, axes[0] if single else axes or None)
 
     def flatten(self, order: str = "C") -> "ndarray":
+        """Return a copy with one axis."""
         return self.ravel(order).copy()
 
     def fill(self, value: Any) -> None:
+        """Set every element to a scalar."""
+        if np.ndim(value):
+            raise ValueError(f"fill takes a scalar, not shape {np.shape(value)}")
         self[...] = value
 
     def sort(self, *args: Any, **kwargs: Any) -> None:

@@ -23,6 +23,8 @@ def _yields_to(other: Any) -> bool:
     """Say whether another library's object should handle an operator, by NumPy's rules."""
     if isinstance(other, np.ndarray | np.generic | list | tuple | range | int | float | complex):
         return False
+    if isinstance(other, str | bytes) or other is None:  # to be refused with the reason
+        return False
     if getattr(other, "__array_ufunc__", True) is None:
         return True
     return getattr(other, "__array_priority__", 0) > PRIORITY or not hasattr(other, "__array__")
@@ -30,10 +32,13 @@ def _yields_to(other: Any) -> bool:
 
 def binary(twin: np.ufunc, reflected: bool = False) -> Binary:
     op = OPS.get(twin)
+    is_equality = twin in (np.equal, np.not_equal)
 
     def method(self: "ndarray", other: Any, /) -> "ndarray":
         first, second = (other, self) if reflected else (self, other)
         if other.__class__ not in PLAIN_OPERANDS:
+            if is_equality and (other is None or isinstance(other, str | bytes)):
+                return IMPLEMENTATIONS[np.full_like](self, twin is np.not_equal, bool)
             if _yields_to(other):
                 return NotImplemented
             if hasattr(other, "__array_ufunc__"):

@@ -6,13 +6,27 @@ import those layers.
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
+
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Keys are NumPy's functions and ufuncs, functions of `operator`, or names of the array's own parts.
 IMPLEMENTATIONS: dict[Any, Any] = {}
+
+# NumPy's marker for an omitted argument, which wrappers pass on. It is true as a boolean.
+_NOT_GIVEN = inspect.signature(np.sum).parameters["keepdims"].default
+
+# These come to us only through `like=`, whose array says where the result should be.
+_TAKE_LIKE: set[Any] = {
+    *(np.array, np.asarray, np.asanyarray, np.ascontiguousarray, np.asfortranarray, np.require),
+    *(np.arange, np.empty, np.eye, np.full, np.identity, np.ones, np.tri, np.zeros),
+    *(np.frombuffer, np.fromfile, np.fromfunction, np.fromiter, np.fromstring),
+    *(np.genfromtxt, np.loadtxt),
+}
 
 
 def implements(*twins: Any) -> Callable[[Function], Function]:
@@ -26,12 +40,26 @@ def implements(*twins: Any) -> Callable[[Function], Function]:
 
 
 @cache
-def _accepts(function: Callable[..., Any], positional: int, keywords: tuple[str, ...]) -> bool:
-    try:
-        inspect.signature(function).bind(*[None] * positional, **dict.fromkeys(keywords))
-    except TypeError:
-        return False
-    return True
+def _leading_keywords(
+    twin: Any, function: Callable[..., Any], positional: int, keywords: tuple[str, ...]
+) -> tuple[str, ...] | None:
+    """Return the keywords to pass by position instead, or None if `function` can't take the call.
+
+    NumPy names some arguments that the Array API leaves positional, as in `np.sum(a=x)`.
+    """
+    signature, moved = inspect.signature(function), list[str]()
+    while True:
+        rest = dict.fromkeys(name for name in keywords if name not in moved)
+        with suppress(TypeError):
+            signature.bind(*[None] * (positional + len(moved)), **rest)
+            return tuple(moved)
+        try:
+            following = list(inspect.signature(twin).parameters.values())[positional + len(moved)]
+        except (IndexError, TypeError, ValueError):
+            return None
+        if following.kind is not following.POSITIONAL_OR_KEYWORD or following.name not in rest:
+            return None
+        moved.append(following.name)
 
 
 def dispatch(twin: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -39,7 +67,22 @@ def dispatch(twin: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     function = IMPLEMENTATIONS.get(twin)
     if function is None:
         return IMPLEMENTATIONS["fallback"](twin, args, kwargs, "it has no device implementation")
-    if not _accepts(function, len(args), tuple(kwargs)):
+    moved = _leading_keywords(twin, function, len(args), tuple(kwargs))
+    if moved is None:
         reason = f"the device implementation does not take these arguments {tuple(kwargs) or ''}"
         return IMPLEMENTATIONS["fallback"](twin, args, kwargs, reason.strip())
+    if moved:
+        args = (*args, *(kwargs[name] for name in moved))
+        kwargs = {name: value for name, value in kwargs.items() if name not in moved}
     return function(*args, **kwargs)
+
+
+def dispatch_function(twin: Any, args: tuple[Any, ...], kwargs: dict[str, Any], device: Any) -> Any:
+    """Handle `__array_function__` for an array on a device."""
+    if kwargs:
+        kwargs = {name: value for name, value in kwargs.items() if value is not _NOT_GIVEN}
+    if twin not in _TAKE_LIKE:
+        return dispatch(twin, args, kwargs)
+    if twin in IMPLEMENTATIONS:
+        return dispatch(twin, args, {**kwargs, "device": kwargs.get("device") or device})
+    return IMPLEMENTATIONS["fallback"](twin, args, kwargs, "it reads host data", device)

@@ -87,7 +87,7 @@ class finfo:
         if _is_bfloat16(dtype := _dtype_of(type)):
             import ml_dtypes
 
-            self._limits = ml_dtypes.finfo(dtype)
+            self._limits: Any = ml_dtypes.finfo(dtype)
         else:
             self._limits = np.finfo(dtype)
         self.dtype: np.dtype = self._limits.dtype

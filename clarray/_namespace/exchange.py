@@ -63,7 +63,7 @@ class _Archive(np.lib.npyio.NpzFile):
 
     def __init__(self, opened: np.lib.npyio.NpzFile, device: Any) -> None:
         vars(self).update(vars(opened), _device=device)
-        opened.zip = opened.fid = None  # type: ignore[assignment]  # this object closes them now
+        opened.zip = opened.fid = None  # this object closes them now
 
     def __getitem__(self, key: str) -> Any:
         return asarray(super().__getitem__(key), device=vars(self)["_device"])
@@ -77,11 +77,13 @@ def load(file: Any, *, allow_pickle: bool = False, device: Any = None) -> Any:
     return asarray(found, device=device)
 
 
+@implements(np.loadtxt)
 def loadtxt(fname: Any, *args: Any, device: Any = None, **kwargs: Any) -> ndarray:
     """Read an array from text. The other arguments are those of `numpy.loadtxt`."""
     return asarray(np.loadtxt(fname, *args, **kwargs), device=device)
 
 
+@implements(np.fromiter)
 def fromiter(iter: Any, dtype: Any, count: int = -1, *, device: Any = None) -> ndarray:
     """Return a vector of the numbers that an iterable yields."""
     return asarray(np.fromiter(iter, dtype, count), device=device)

@@ -197,7 +197,7 @@ def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
         raise ValueError("shift must be an integer or a sequence of them")
     shifts = [0] * x.ndim
     for amount, a in np.broadcast(np.asarray(shift, object), axes):
-        shifts[operator.index(a)] += int(amount)  # type: ignore[call-overload]
+        shifts[operator.index(a)] += int(amount)
     moves = []
     for amount, n in zip(shifts, x.shape):
         k = amount % (n or 1)

@@ -11,7 +11,7 @@ from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, common_device, convert
 from .._array.fallback import fallback
 from .._array.ndarray import ndarray
-from .._array.registry import dispatch, implements
+from .._array.registry import implements
 from .._array.transfer import host_array
 from .._array.values import checked_shape, obstacle, positions
 from .._array.views import reshaped
@@ -21,6 +21,7 @@ from .._engine.ops import OPS
 from .._runtime.device import Device
 from .._runtime.discovery import find_device
 from .creation import empty
+from .elementwise import floor
 from .manipulation import broadcast_arrays, moveaxis
 
 _WHERE = OPS[np.where]
@@ -98,7 +99,9 @@ def arange(
 def _end_points(start: Any, stop: Any, device: Any) -> tuple[Any, Any, Device]:
     """Return both in one inexact dtype. Scalars that are on the host stay there."""
     device = common_device(start, stop) if device is None else find_device(device)
-    ends = [v if type(v) in (ndarray, int, float, complex) else host_array(v) for v in (start, stop)]
+    ends = [
+        v if type(v) in (ndarray, int, float, complex) else host_array(v) for v in (start, stop)
+    ]
     dtype = np.result_type(*(getattr(v, "dtype", v) for v in ends), 0.0)
     if any(type(v) is ndarray or np.ndim(v) for v in ends):
         start, stop = (as_array(v, device, dtype).to_device(device) for v in ends)
@@ -140,7 +143,7 @@ def linspace(
         values = apply(_WHERE, index == intervals, stop, values)
     if dtype is not None:
         if kind(canonical(dtype)) in "iu":
-            values = dispatch(np.floor, (values,), {})
+            values = floor(values)
         values = convert(values, dtype)
     values = moveaxis(values, 0, axis) if axis else values
     return (values, step) if retstep else values

@@ -174,6 +174,10 @@ def mean(
     )
 
 
+def squared_magnitude(x: ndarray) -> ndarray:
+    return x.real * x.real + x.imag * x.imag if kind(x.dtype) == "c" else x * x
+
+
 def _variance(
     x: Any, axis: Any, dtype: Any, ddof: Any, keepdims: bool, where: Any, mean: Any, correction: Any
 ) -> tuple[ndarray, np.dtype]:
@@ -186,8 +190,7 @@ def _variance(
     if kind(x.dtype) == "c":
         working = canonical(np.result_type(working, np.complex64))
     centre = _average(x, axis, working, True, where) if mean is None else as_array(mean, x.device)
-    gap = x - convert(centre, working)
-    squares = gap.real * gap.real + gap.imag * gap.imag if kind(gap.dtype) == "c" else gap * gap
+    squares = squared_magnitude(x - convert(centre, working))
     return _average(squares, axis, part(working), keepdims, where, ddof or correction), part(dtype)
 
 
