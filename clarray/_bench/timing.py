@@ -46,10 +46,11 @@ def seconds(
         wait(result)
         return time.perf_counter() - start, result
 
-    for _ in range(3):
-        elapsed, result = once()
-        if elapsed > 4 * budget and not isinstance(result, clarray.ndarray | tuple):
-            return once() if elapsed < 10 * budget else (elapsed, result)
+    first, result = once()
+    if first > max(4 * budget, 1) and isinstance(result, np.ndarray):
+        return first, result  # NumPy compiles nothing, and a long call needs no repeats
+    for _ in range(2):
+        _, result = once()
     samples: list[float] = []
     while len(samples) < 3 or (sum(samples) < budget and len(samples) < 200):
         del result

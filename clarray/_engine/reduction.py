@@ -118,8 +118,8 @@ class Schedule:
         # A work-item takes about eight steps, more when there is plenty of work for all.
         share = min(max(outputs * self.steps // busy, 8), 4 * _BLOCK)
         if self.along:
-            # A team of under 32 bytes a step would waste part of each memory access.
-            self.team = min(_power_of_two(max(self.steps / share, min(self.steps, 4))), group)
+            # Short rows need few work-items; long ones need enough to read whole cache lines.
+            self.team = min(_power_of_two(max(self.steps / share, min(self.steps / 4, 8))), group)
         else:
             side_by_side = min(_power_of_two(outputs), 32, group)
             self.team = min(_power_of_two(self.steps / share), group // side_by_side)
