@@ -194,6 +194,7 @@ def apply(op: Op, *operands: Any, dtype: Any = None, casting: Any = "same_kind")
     return result
 
 
+@implements("apply_into")
 def apply_into(
     out: Any,
     op: Op,

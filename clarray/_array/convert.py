@@ -12,6 +12,7 @@ from .._engine.layout import Layout, Shape, dense_like, dense_strides, layout
 from .._engine.loops import COPY, cast
 from .._runtime.device import Device
 from .._runtime.discovery import default_device
+from .._runtime.memory import check_size
 from .ndarray import ndarray, node_of, wrap
 from .registry import IMPLEMENTATIONS, implements
 from .transfer import from_host, host_array, to_host
@@ -34,6 +35,7 @@ def ordered_layout(
 
 def filled(device: Device, view: Layout, value: Any) -> ndarray:
     """Return a new array with a dense layout, and one scalar everywhere."""
+    check_size(device, view.nbytes)
     if obstacle(device, view.dtype):
         return from_host(device, np.broadcast_to(view.dtype.type(value), view.shape), view)
     args = (constant(device, value, view.dtype, view.shape),)

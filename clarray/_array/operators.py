@@ -51,11 +51,13 @@ def binary(twin: np.ufunc, reflected: bool = False) -> Binary:
 
 
 def _in_place(twin: np.ufunc) -> Binary:
-    rebinding = binary(twin)
+    op, rebinding = OPS.get(twin), binary(twin)
 
     def method(self: "ndarray", other: Any, /) -> "ndarray":
         if self._is_scalar:
             return rebinding(self, other)
+        if op and other.__class__ in PLAIN_OPERANDS:
+            return IMPLEMENTATIONS["apply_into"](self, op, self, other)
         if other.__class__ not in PLAIN_OPERANDS and _yields_to(other):
             return NotImplemented
         return dispatch(twin, (self, other), {"out": self})

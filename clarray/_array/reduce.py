@@ -1,13 +1,14 @@
 """Reductions over any axes, with a row of the op table."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._engine import reduction
-from .._engine.dtypes import INT64, widened
-from .._engine.layout import Layout, layout
+from .._engine.dtypes import INT64, is_half, widened
+from .._engine.layout import CACHED, Layout, layout
 from .._engine.ops import ARGMAX, ARGMIN, Op
 from .convert import convert, filled
 from .fallback import fallback
@@ -25,6 +26,7 @@ def axes_of(x: ndarray, axis: Any) -> tuple[int, ...]:
     return tuple(sorted(normalize_axis_tuple(axis, rank)))
 
 
+@lru_cache(CACHED)
 def _without(view: Layout, axes: tuple[int, ...]) -> Layout:
     kept = [axis for axis in range(len(view.shape)) if axis not in axes]
     return layout(
@@ -55,16 +57,14 @@ def reduce(
         empty._is_scalar = not empty.shape
         return empty
 
-    working = widened(dtype)
-    if working is not dtype:
+    if is_half(dtype):
         x = convert(x, dtype)
-    if reason := obstacle(device, x.dtype, working):
+    if reason := obstacle(device, x._layout.dtype, dtype):
         if finds_position:
             axis = axes[0] if len(axes) == 1 else None
             return fallback(twin, (x, axis), {"keepdims": keepdims}, reason)
-        total = fallback(twin.reduce, (x, axes, working), {"keepdims": keepdims}, reason)
-    else:
-        node = reduction.reduce(device, op, edge_of(x), axes, working)
-        view = node.layout if keepdims else _without(node.layout, axes)
-        total = wrap(node, view, not view.shape)
-    return total if finds_position or working is dtype else convert(total, dtype)
+        total = fallback(twin.reduce, (x, axes, widened(dtype)), {"keepdims": keepdims}, reason)
+        return convert(total, dtype)
+    node = reduction.reduce(device, op, edge_of(x), axes, dtype)
+    view = node.layout if keepdims else _without(node.layout, axes)
+    return wrap(node, view, not view.shape)

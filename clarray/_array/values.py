@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._engine import evaluate, loops
-from .._engine.dtypes import BOOL, FLOAT64, INT64, kind, needs_fp64, part
+from .._engine.dtypes import BOOL, FLOAT32, FLOAT64, INT64, kind, needs_fp64, part
 from .._engine.graph import POSITIONS, Edge
 from .._engine.layout import Layout, Shape, Strided, broadcast, dense_like, layout
 from .._engine.ops import OPS, make_complex
@@ -15,6 +15,9 @@ from .._runtime.device import Device
 from .ndarray import ndarray, node_of, wrap
 
 MAX_AXES = 64
+
+# Packing a kernel's arguments rounds a Python number to these just as NumPy would.
+_ROUNDED_BY_PACKING = {dtype: layout(dtype, ()) for dtype in (FLOAT32, FLOAT64)}
 
 
 def obstacle(device: Device, *dtypes: np.dtype) -> str | None:
@@ -48,8 +51,12 @@ def stored(x: ndarray) -> Strided:
 
 def constant(device: Device, value: Any, dtype: np.dtype, shape: Shape) -> Edge:
     """Return an edge that has one value everywhere, converted as NumPy converts scalars."""
-    if dtype is FLOAT64:
-        return None, float(value), layout(dtype, ())
+    if (
+        value.__class__ in (float, int)
+        and (view := _ROUNDED_BY_PACKING.get(dtype))
+        and abs(value) < 1e38
+    ):
+        return None, float(value), view
     if dtype is BOOL:
         return None, -bool(value), layout(dtype, ())
     number = dtype.type(value).item()

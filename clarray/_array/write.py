@@ -7,7 +7,7 @@ import numpy as np
 
 from .._engine import evaluate
 from .._engine.dtypes import UINT64, canonical
-from .._engine.graph import Edge, Node, superseded
+from .._engine.graph import Edge, Node, nobody, superseded
 from .._engine.layout import Layout, Strided, axis_order, broadcast, layout
 from .._engine.loops import COPY
 from .._runtime.context import lock
@@ -87,7 +87,12 @@ def write_edge(target: ndarray, value: Edge) -> None:
         node = owner._node
         if view.is_dense and view.size == node.layout.size and view.dtype is owner._layout.dtype:
             # All of it changes, so the array gets a new pending value and readers keep the old.
-            _supersede(owner, evaluate.defer(node.device, view, COPY, (value,)))
+            new = value[0]
+            if not (
+                new and new.owner is nobody and not new.readers and value[2] is new.layout is view
+            ):
+                new = evaluate.defer(node.device, view, COPY, (value,))
+            _supersede(owner, new)
             return
         if node.loop:
             evaluate.evaluate([node])

@@ -3,18 +3,27 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime.programs import define
 from .._runtime.resources import folder, kernel_text
-from .dtypes import CTYPES, INT64, is_half, kind, part
+from .dtypes import CTYPES, is_half, kind, part
 from .loops import Loop
 from .space import ALIGNED, CONTIGUOUS, SCATTERED, SPLAT, Divisor, Fields, Form
 from .trace import CONSTANT, LOAD, POSITION, STORE, TABLE, Step
 
 _MATH_FOLDERS = {"b": "integer", "i": "integer", "u": "integer", "f": "real", "c": "complex"}
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
+
+
+class Ending(NamedTuple):
+    """What a reduction adds to the steps of its input."""
+
+    combine: Loop
+    written: tuple[np.dtype, ...]
+    along: bool
 
 
 def type_macros(dtype: np.dtype) -> dict[str, int | str]:
@@ -158,21 +167,22 @@ def _statements(steps: Sequence[Step], form: Form) -> tuple[list[str], list[str]
     return body, buffers, offsets + constants
 
 
-def generate(steps: Sequence[Step], form: Form, fields: Fields, combine: Loop | None = None) -> str:
+def generate(
+    steps: Sequence[Step], form: Form, fields: Fields, ending: Ending | None = None
+) -> str:
     """Return everything that comes before a kernel's loop. In `steps`, dtypes replace layouts.
 
-    With `combine`, `compute` returns a chunk for a reduction: the last value that is no store.
+    With an `ending`, `compute` returns a chunk for a reduction: the last value that is no store.
     """
     body, buffers, members = _statements(steps, form)
     returns = "void"
     loops = [step[0] for step in steps if isinstance(step[0], Loop)]
     dtypes = [step[1] for step in steps if not isinstance(step[0], Loop)]
-    if combine:
-        returns = CTYPES[combine.inputs[0]].name
+    if ending:
+        returns = CTYPES[ending.combine.inputs[0]].name
         body.append(f"return v{max(i for i, step in enumerate(steps) if step[0] is not STORE)};")
-        loops.append(combine)
-        if combine.name.startswith("arg"):  # for the positions
-            dtypes.append(INT64)
+        loops.append(ending.combine)
+        dtypes += ending.written
     buffers = buffers or ["global const char *unused"]
     macros: dict[str, int | str] = {
         "W": form.width,

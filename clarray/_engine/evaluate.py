@@ -1,6 +1,6 @@
 """When pending work runs: on demand, before a write, and when a graph has grown too large."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable
 
 from .._runtime import memory
 from .._runtime.context import lock
@@ -109,9 +109,12 @@ def dependents(node: Node) -> list[Node]:
     return [reader for reader in above if reader.is_named]
 
 
-def evaluate(nodes: Iterable[Node]) -> None:
+def evaluate(nodes: list[Node]) -> None:
     """Store these nodes. Those of one shape share kernels."""
     with lock:
+        if len(nodes) == 1:
+            _evaluate_together(nodes)
+            return
         groups: dict[Hashable, list[Node]] = {}
         for node in dict.fromkeys(nodes):
             if node.loop:
@@ -161,18 +164,17 @@ def _make_fusable(
     if operations <= free and len(wanted) <= 1:
         return True
     cuts = trace.cuts(device, view.shape, len(wanted) + 5)
-    if cuts is None and _pays_to_compile(device, trace, view):
+    if cuts is None and _pays_to_compile(trace, view):
         return True
-    if cuts is None or len(wanted) > 1:
-        cuts = list(trace.inlined) if cuts is None else cuts or wanted[: len(wanted) // 2]
-    elif not cuts:  # only so many axes can do this that nothing but single operations will fit
-        cuts = list(trace.inlined)
-    for node in cuts:
+    if cuts == [] and len(wanted) > 1:
+        evaluate(wanted[: len(wanted) // 2])
+        return False
+    for node in cuts or list(trace.inlined):  # without cuts, one operation at a time
         _evaluate_together([node])
     return False
 
 
-def _pays_to_compile(device: Device, trace: Trace, view: Layout) -> bool:
+def _pays_to_compile(trace: Trace, view: Layout) -> bool:
     if view.size >= FUSE_AT_ONCE or (exact := tuple(trace.steps)) in _seen:
         return True
     if any(node.layout.size >= FUSE_AT_ONCE for node in trace.inlined):
@@ -185,6 +187,15 @@ def _pays_to_compile(device: Device, trace: Trace, view: Layout) -> bool:
     return repeated
 
 
+def _buffer_for(node: Node, view: Layout, spare: list[Edge]) -> memory.Buffer:
+    """Return memory for a result: an array that is updated in place gets its old buffer back."""
+    for edge in spare:
+        if edge[2] is view and edge[0].layout.nbytes == view.nbytes:
+            spare.remove(edge)
+            return edge[0].buffer
+    return memory.allocate(node.device, view.nbytes)
+
+
 def finish(
     device: Device,
     trace: Trace,
@@ -194,23 +205,19 @@ def finish(
 ) -> None:
     """Launch a trace, storing the `wanted` nodes and any others that are worth keeping."""
     kept, spare = trace.settle(wanted)
-    outputs = [(node, number, node.layout) for node, number in zip(wanted, trace.results)]
-    outputs += [(node, *trace.inlined[node]) for node in kept]
     buffers = []
-    for node, number, view in outputs:
-        # An array that is updated in place gets its old buffer back.
-        old = next((e for e in spare if e[2] is view and e[0].layout.nbytes == view.nbytes), None)
-        if old is None:
-            buffers.append(memory.allocate(device, node.layout.nbytes))
-        else:
-            spare.remove(old)
-            buffers.append(old[0].buffer)
+    for node, number in zip(wanted, trace.results):
+        buffers.append(_buffer_for(node, node.layout, spare))
+        trace.add_store(number, buffers[-1], 0, node.layout)
+    for node in kept:
+        number, view = trace.inlined[node]
+        buffers.append(_buffer_for(node, view, spare))
         trace.add_store(number, buffers[-1], 0, view)
     alignments = tuple([offset & 15 for offset in trace.offsets]) if device.style == "gpu" else ()
     planner(device, tuple(trace.steps), alignments).launch(trace, *results)
     for node in trace.inlined:
         node.uses += 1
-    for (node, _, _), buffer in zip(outputs, buffers):
+    for node, buffer in zip(wanted + kept, buffers):
         node.store(buffer)
 
 

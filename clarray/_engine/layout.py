@@ -27,6 +27,7 @@ class Layout:
         "is_c",
         "is_dense",
         "low",
+        "nbytes",
         "shape",
         "size",
         "strides",
@@ -35,16 +36,13 @@ class Layout:
     def __init__(self, dtype: np.dtype, shape: Shape, strides: Shape) -> None:
         self.dtype, self.shape, self.strides = dtype, shape, strides
         self.size = math.prod(shape)
+        self.nbytes = self.size * dtype.itemsize
         # The lowest and highest element reached, counted from the first.
         self.low = sum((n - 1) * s for n, s in zip(shape, strides) if s < 0)
         self.high = sum((n - 1) * s for n, s in zip(shape, strides) if s > 0)
         self.is_c = self.size == 0 or strides == dense_strides(shape)
         # Dense: C-contiguous once the axes are reordered.
         self.is_dense = self.is_c or strides == dense_strides(shape, axis_order(strides))
-
-    @property
-    def nbytes(self) -> int:
-        return self.size * self.dtype.itemsize
 
     def __repr__(self) -> str:
         return f"Layout({self.dtype}, {self.shape}, {self.strides})"

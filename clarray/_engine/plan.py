@@ -1,12 +1,12 @@
 """A generated kernel, ready to launch on operands of known shapes and strides."""
 
 import struct
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.programs import Program
-from .codegen import generate
+from .codegen import Ending, generate
 from .dtypes import CTYPES
 from .layout import Layout
 from .loops import Loop
@@ -45,7 +45,7 @@ def _pack(fields: Fields, wide: bool) -> bytes:
 
 
 class Plan:
-    """Compiles its kernel unless one with the same steps, form and `variant` exists."""
+    """Compiles its kernel unless one with the same steps, form and ending exists."""
 
     __slots__ = ("fixed", "group", "kernel", "pack", "size")
 
@@ -57,18 +57,17 @@ class Plan:
         fields: Fields,
         launch: tuple[int, int],
         loop_source: Callable[[], str],
-        variant: Hashable = None,
-        combine: Loop | None = None,
+        ending: Ending | None = None,
     ) -> None:
         """`launch` is the number of work-groups and their size; `loop_source` defines `run`."""
         bare = without_shapes(steps)
-        programs, key = device.context.programs, (bare, form, variant, combine)
+        programs, key = device.context.programs, (bare, form, ending)
         if key not in programs:
             names = [step[0].name for step in steps if isinstance(step[0], Loop)]
             label = " ".join(names[:12] + ["..."] * (len(names) > 12)) or "copy"
-            if combine:
-                label = f"reduce {combine.name}" + (f" of {label}" if names else "")
-            source = generate(bare, form, fields, combine) + loop_source()
+            if ending:
+                label = f"reduce {ending.combine.name}" + (f" of {label}" if names else "")
+            source = generate(bare, form, fields, ending) + loop_source()
             programs[key] = Program(device, source, label)
         self.kernel = programs[key]["run"]
         self.size, self.group = (launch[0] * launch[1],), (launch[1],)

@@ -15,8 +15,8 @@ from .._runtime.device import Device
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
 from . import loops
-from .codegen import function_name, in_scope
-from .dtypes import BOOL, CTYPES, INT64, kind
+from .codegen import Ending, function_name, in_scope
+from .dtypes import BOOL, CTYPES, INT64, kind, widened
 from .evaluate import allocate, defer, evaluate, finish, gather, trace_of
 from .graph import POSITIONS, Edge, Node
 from .layout import CACHED, Layout, axis_order, collapse, dense_strides, layout
@@ -74,6 +74,7 @@ class Schedule:
         self, device: Device, op: Op, source: Layout, axes: tuple[int, ...], dtype: np.dtype
     ) -> None:
         self.op, self.shape = op, source.shape
+        wanted, dtype = dtype, widened(dtype)
         self.finds_position = op in (ARGMAX, ARGMIN)
         combine = loops.bind(op, (dtype, dtype), BOOL if self.finds_position else dtype)
         assert combine is not None
@@ -88,11 +89,7 @@ class Schedule:
         sizes = [source.shape[axis] for axis in self.reduced]
 
         self.gpu = device.style == "gpu"
-        self.width = (
-            min(max(gpu_width(source.dtype.itemsize), 32 // dtype.itemsize // 2), 8)
-            if self.gpu
-            else CPU_WIDTH
-        )
+        self.width = min(gpu_width(source.dtype.itemsize), 8) if self.gpu else CPU_WIDTH
         shortest = 2 * self.width if self.gpu else 10  # below this, most lanes would be empty
         self.along = not self.kept or (order[-1] in axes and math.prod(sizes) >= shortest)
         if self.along:
@@ -108,7 +105,7 @@ class Schedule:
         self.segments = -(-self.steps // self.span)
 
         shape = tuple(1 if axis in axes else n for axis, n in enumerate(source.shape))
-        self.result = layout(dtype, shape, dense_strides(shape, self.kept))
+        self.result = layout(wanted, shape, dense_strides(shape, self.kept))
         both = (outputs, self.segments) if self.along else (self.segments, outputs)
         self.partial = layout(dtype, both) if self.segments > 1 else self.result
         self.places = layout(INT64, self.partial.shape, self.partial.strides)
@@ -163,9 +160,10 @@ class Schedule:
             groups = -(-outputs // run) * self.segments
 
         def source() -> str:
-            dtype = self.result.dtype
+            dtype = self.combine.inputs[0]
             macros: dict[str, int | str] = {
                 "ALONG": self.along,
+                "RESULT(name)": f"name##_{CTYPES[self.partial.dtype].name}",
                 "FINDS_POSITION": self.finds_position,
                 "COMBINE": function_name(self.combine),
                 "IDENTITY": _identity(self.op, dtype),
@@ -178,7 +176,9 @@ class Schedule:
             }
             return define(macros) + in_scope(dtype, kernel_text(f"reduce/{device.style}.cl"))
 
-        return Plan(device, steps, form, fields, (groups, group), source, self.along, self.combine)
+        written = (self.partial.dtype, INT64) if self.finds_position else (self.partial.dtype,)
+        ending = Ending(self.combine, written, self.along)
+        return Plan(device, steps, form, fields, (groups, group), source, ending)
 
 
 _schedule = lru_cache(CACHED)(Schedule)
@@ -187,7 +187,8 @@ _schedule = lru_cache(CACHED)(Schedule)
 def reduce(device: Device, op: Op, source: Edge, axes: tuple[int, ...], dtype: np.dtype) -> Node:
     """Reduce a non-empty edge in `dtype`. The reduced axes stay in the result, with length 1.
 
-    For ARGMAX and ARGMIN, the result holds positions within the reduced axes, in C order.
+    16-bit floats are reduced in float32, and rounded once. For ARGMAX and ARGMIN, the result holds
+    positions within the reduced axes, in C order.
     """
     schedule = _schedule(device, op, source[2], axes, dtype)
     values = allocate(device, schedule.partial)

@@ -102,6 +102,8 @@ def find_device(wanted: Device | str | int | None) -> Device:
 def default_device() -> Device:
     """Return the device that `CLARRAY_DEVICE` names, or else the best one."""
     if wanted := os.environ.get("CLARRAY_DEVICE", "").strip():
+        if wanted.lower() != "host":
+            devices()  # so that errors in other settings are not blamed on this one
         try:
             return find_device(wanted)
         except ValueError as error:

@@ -29,16 +29,21 @@ def bytes_in_use(device: Device) -> int:
     return 0 if device.is_host else device.context.pool.active_bytes
 
 
+def check_size(device: Device, nbytes: int) -> None:
+    """Refuse a buffer that could never exist. Some drivers would fail only when it is used."""
+    if not device.is_host and nbytes + PADDING > device.max_buffer:
+        raise MemoryError(
+            f"cannot allocate {nbytes:,} bytes: {device} allows {device.max_buffer:,} in one buffer"
+        )
+
+
 def allocate(device: Device, nbytes: int) -> Buffer:
     """Return an uninitialised buffer. Dropping it is safe while kernels that use it are queued."""
     if device.is_host:
         return np.empty(nbytes, np.uint8)
     pool = device.context.pool
     size = nbytes + PADDING
-    if size > device.max_buffer:
-        raise MemoryError(
-            f"cannot allocate {nbytes:,} bytes: {device} allows {device.max_buffer:,} in one buffer"
-        )
+    check_size(device, nbytes)
     used = pool.active_bytes
     if used + size <= device.memory:
         # Idle buffers may take a quarter of the memory, and must not push the total over it.

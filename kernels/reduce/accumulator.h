@@ -1,5 +1,5 @@
 // What reduction kernels share. T and F() describe the accumulator's dtype. The generated `compute`
-// gives a chunk of input, and COMBINE is a row of the op table.
+// gives a chunk of input, and COMBINE is a row of the op table, and RESULT() is F() for what is stored.
 //
 // ALONG = 1: lanes run along the reduced axes. A step is a chunk, and an output is one element.
 // ALONG = 0: lanes run across the kept axes. A step is one position, and an output is a chunk.
@@ -96,18 +96,18 @@ INLINE Total take_steps(BUFFERS, Args args, index_t output, index_t step, index_
 }
 
 // Results are laid out as [output][segment] when ALONG, and otherwise as [segment][output].
-#define RESULTS global F(stored) *values, global long *places
+#define RESULTS global RESULT(stored) *values, global long *places
 INLINE void finish(RESULTS, Args args, index_t output, index_t segment, Total total) {
 #if ALONG
   index_t at = output * args.segments.size + segment;
-  F(store_first)(values + at, total.value);
+  RESULT(store_first)(values + at, total.value);
 #if FINDS_POSITION
   places[at] = total.position.s0;
 #endif
 #else
   Chunk chunk = locate(args, output);
   index_t at = (segment * args.rows + chunk.row) * args.length + chunk.first;
-  F(store_contiguous)(values + at, total.value, chunk.count);
+  RESULT(store_contiguous)(values + at, total.value, chunk.count);
 #if FINDS_POSITION
   store_contiguous_i64(places + at, CONVERT(long, total.position), chunk.count);
 #endif
