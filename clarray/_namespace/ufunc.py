@@ -87,7 +87,7 @@ class ufunc:
         x = as_array(array)
         if not x.ndim and axis in (0, -1):
             axis = None
-        if initial is np._NoValue:  # type: ignore[attr-defined]
+        if initial is np._NoValue:
             initial = None
         if can_reduce(self._op):
             return reduce_with(self._twin, x, axis, dtype, out, keepdims, initial, where)
