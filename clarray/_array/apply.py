@@ -11,7 +11,7 @@ from .._engine.dtypes import BOOL, canonical, kind, needs_fp64
 from .._engine.evaluate import defer
 from .._engine.graph import Node
 from .._engine.layout import CACHED, Layout, Shape, axis_order, broadcast, dense_strides, layout
-from .._engine.ops import OPS, Op
+from .._engine.ops import OPS, WHOLE_POWER, Op
 from .._runtime.discovery import default_device
 from .convert import as_array, cast_edge, common_device, filled
 from .fallback import fallback
@@ -24,6 +24,7 @@ from .write import check_writeable, deliver, write_edge
 _WEAK = (int, float, complex)
 _POWER, _WHERE = OPS[np.power], OPS[np.where]
 _SHORTCUTS = {2: OPS[np.square], 0.5: OPS[np.sqrt], -1: OPS[np.reciprocal]}
+_WHOLE_EXPONENTS = frozenset(range(-16, 17)) - {0}
 _COMPARISONS = {
     OPS[np.equal]: operator.eq,
     OPS[np.not_equal]: operator.ne,
@@ -137,7 +138,7 @@ def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Nod
             op, operands, keywords, reason or f"it has no kernel for {dtypes[0]}", device
         )
     if op is _POWER and (special := _power(operands[0], operands[1], result)):
-        return _compute(special, operands[:1], None, casting)
+        return _compute(special, operands[: 2 if special is WHOLE_POWER else 1], None, casting)
 
     args: list[Any] = []
     for x, wanted, view in zip(operands, dtypes, views):
@@ -168,7 +169,7 @@ def _on_host(op: Op, operands: Any, keywords: dict[str, Any], reason: str, devic
 
 
 def _power(base: Any, exponent: Any, result: Layout) -> Op | None:
-    """Check an exponent, and return the cheaper operation that NumPy would use for it, if any."""
+    """Check an exponent, and return a cheaper operation that serves for it, if any."""
     if kind(result.dtype) == "i" and result.size:
         if exponent.__class__ is not ndarray:
             negative = exponent < 0
@@ -181,7 +182,8 @@ def _power(base: Any, exponent: Any, result: Layout) -> Op | None:
         and base.dtype is result.dtype
         and exponent.__class__ in (int, float)
     ):
-        return _SHORTCUTS.get(exponent)
+        is_whole = kind(result.dtype) == "f" and exponent in _WHOLE_EXPONENTS
+        return _SHORTCUTS.get(exponent, WHOLE_POWER if is_whole else None)
     return None
 
 

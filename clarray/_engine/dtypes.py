@@ -82,4 +82,4 @@ def needs_fp64(dtype: np.dtype) -> bool:
 
 def float_limits(dtype: np.dtype) -> Any:
     """Return `finfo`. NumPy's does not know bfloat16."""
-    return (sys.modules["ml_dtypes"] if CTYPES[dtype] is _BFLOAT16 else np).finfo(dtype)
+    return (sys.modules["ml_dtypes"] if dtype.name == "bfloat16" else np).finfo(dtype)

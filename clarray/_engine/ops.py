@@ -59,7 +59,7 @@ def _function(twin: np.ufunc, kinds: str, name: str = "") -> Op:
 
 
 def _rounding(twin: np.ufunc) -> Op:
-    return Op(twin, {"b i u": "a", "f": f"F({twin.__name__})(a)"}, exact=True)
+    return Op(twin, {"b i u": "a", "f": f"{twin.__name__.upper()}(a)"}, exact=True)
 
 
 def _output(twin: np.ufunc, index: int, code: str) -> Op:
@@ -121,12 +121,13 @@ _ROWS = [
     _function(np.lcm, "i u"),
     Op(np.negative, {"i u": "F(negative)(a)", "f": "-a", "c": "F(make)(-a.re, -a.im)"}, exact=True),
     Op(np.positive, {"i u f c": "a"}, exact=True),
-    Op(np.absolute, {"b u": "a", "i": "a < (S)0 ? F(negative)(a) : a", "f": "fabs(a)",
+    Op(np.absolute, {"b u": "a", "i": "F(absolute)(a)", "f": "fabs(a)",
                      "c": "PART(hypot)(a.re, a.im)"}, exact=True),
     Op(np.fabs, {"f": "fabs(a)"}, exact=True),
     Op(np.sign, {"i u": "AS(S, (a < (S)0) - (a > (S)0))", "c": "F(sign)(a)",
-                 "f": "a == 0 ? (T)0 : a == a ? copysign((T)1, a) : a"}, exact=True),
-    Op(np.copysign, {"f": "copysign(a, b)"}, exact=True),
+                 "f": "a == 0 ? (T)0 : a == a ? WITH_SIGN((T)1, a) : a",
+                 "bf16": "fabs(a) > 0 ? WITH_SIGN((T)1, a) : a"}, exact=True),
+    Op(np.copysign, {"f": "WITH_SIGN(a, b)"}, exact=True),
     Op(np.heaviside, {"f": "a == 0 ? b : a < 0 ? (T)0 : a > 0 ? (T)1 : a"}, exact=True),
     Op(np.square, {"i u c": "F(multiply)(a, a)", "f": "a * a"}),
     Op(np.sqrt, {"f c": "F(sqrt)(a)"}, DIVISION),
@@ -171,7 +172,7 @@ _ROWS = [
     _rounding(np.floor),
     _rounding(np.ceil),
     _rounding(np.trunc),
-    Op(np.rint, {"f": "F(rint)(a)", "c": "F(make)(PART(rint)(a.re), PART(rint)(a.im))"},
+    Op(np.rint, {"f": "RINT(a)", "c": "F(make)(RINT(a.re), RINT(a.im))"},
        exact=True),
     Op(np.ldexp, {"f": "F(ldexp)(a, JOIN(VECTOR(convert_int), _sat)(b))"}, DIVISION),
     Op(np.nextafter, {"f": "F(nextafter)(a, b)", "f16": "a == b ? a : F(next_float16)(a, b)",
@@ -179,7 +180,7 @@ _ROWS = [
     # NumPy's float16 steps upwards, and its other types away from zero.
     Op(np.spacing, {"f": "F(spacing)(a)",
                     "f16": "rounded_f16(F(next_float16)(a, (T)INFINITY)) - a + 0 * a",
-                    "bf16": "F(next_bfloat16)(a, copysign((T)INFINITY, a)) - a"}),
+                    "bf16": "F(next_bfloat16)(a, WITH_SIGN((T)INFINITY, a)) - a"}),
 
     *(_function(twin, "f c") for twin in (np.exp, np.exp2, np.expm1, np.log, np.log1p)),
     *(_function(twin, "f c") for twin in (np.sin, np.cos, np.tan, np.sinh, np.cosh, np.tanh)),
@@ -195,13 +196,16 @@ _ROWS = [
 
 OPS: dict[Callable[..., Any], Op] = {op.twin: op for op in _ROWS}
 
+# `x ** n` for a small, whole Python number `n`.
+WHOLE_POWER = Op(np.power, {"f": "F(whole_power)(a, b)"}, DIVISION)
+
 # Ufuncs with two results have a row for each.
 PAIRS: dict[np.ufunc, tuple[Op, Op]] = {
     np.divmod: (OPS[np.floor_divide], OPS[np.remainder]),
     np.frexp: (_output(np.frexp, 0, "F(mantissa)(a)"),
                _output(np.frexp, 1, "CONVERT(int, F(exponent)(a))")),
-    np.modf: (_output(np.modf, 0, "copysign(IS_INFINITE(a) ? (T)0 : a - F(trunc)(a), a)"),
-              _output(np.modf, 1, "F(trunc)(a)")),
+    np.modf: (_output(np.modf, 0, "WITH_SIGN(IS_INFINITE(a) ? (T)0 : a - TRUNC(a), a)"),
+              _output(np.modf, 1, "TRUNC(a)")),
 }
 
 # What argmax and argmin reduce with: is `a` strictly better than `b`? NaN is best of all.

@@ -1,5 +1,10 @@
 // Macros for the files below this folder. They follow the dtype at the place of use.
 
+// `p & q ? a : b` means what it says, and PoCL would print the warning to the user.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wparentheses"
+#endif
+
 #define BY_PRECISION(single, wide) JOIN(BY_PRECISION_, BITS)(single, wide)
 #define BY_PRECISION_32(single, wide) single
 #define BY_PRECISION_64(single, wide) wide
@@ -18,9 +23,37 @@
 #define LOG10_E LITERAL(0.434294481903251827651)
 #define HALF_PI LITERAL(1.57079632679489661923)
 
+// What rounding took from those.
+#define LN2_REST BY_PRECISION(-1.9046542e-09f, 2.3190468138462996e-17)
+#define HALF_PI_REST BY_PRECISION(-4.371139e-08f, 6.123233995736766e-17)
+
 #define BITS_OF(x) AS(MASK, x)
 #define IS_FINITE(x) (fabs(x) < (S)INFINITY)
 #define IS_INFINITE(x) (fabs(x) == (S)INFINITY)
 
 // `x`, negated where `by` has its sign bit set.
 #define FLIP_SIGN(x, by) AS(S, BITS_OF(x) ^ (BITS_OF(by) & SIGN_BIT))
+#define WITH_SIGN(x, of) AS(S, (BITS_OF(x) & ~SIGN_BIT) | (BITS_OF(of) & SIGN_BIT))
+
+// Whether a comparison holds in any lane. It may choose between ways to the same result, never
+// between results: a lane's value must not depend on its neighbours.
+#define ANY any
+
+// PoCL's versions of these work lane by lane, or take twenty instructions. Its compiler's take one.
+#if IS_POCL && IS_CPU && __clang_major__ >= 15
+#undef ANY
+#define ANY(mask) (__builtin_reduce_or(mask) < 0)
+#define ROUNDING(name, intrinsic) __builtin_elementwise_##intrinsic
+#else
+#define ROUNDING(name, intrinsic) name
+#endif
+#define FLOOR ROUNDING(floor, floor)
+#define CEIL ROUNDING(ceil, ceil)
+#define TRUNC ROUNDING(trunc, trunc)
+#define RINT ROUNDING(rint, roundeven)
+
+// Adding this rounds a small number to a whole one, and leaves that in the sum's low bits.
+#define ROUNDER BY_PRECISION(0x1.8p23f, 0x1.8p52)
+
+// The arguments that describe an array of coefficients to `polynomial`.
+#define TERMS(array) array, (int)(sizeof(array) / sizeof(S))

@@ -1,7 +1,8 @@
 // Complex arithmetic. R is the type of a chunk of real parts.
 
+// Fused as NumPy's is on processors that have the instruction.
 INLINE T F(multiply)(T a, T b) {
-  return F(make)(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+  return F(make)(fma(a.re, b.re, -(a.im * b.im)), fma(a.re, b.im, a.im * b.re));
 }
 
 // Smith's method, as in NumPy: no square of a part is formed, so none overflows.

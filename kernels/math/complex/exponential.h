@@ -19,7 +19,7 @@ INLINE T F(exp)(T a) {
   T z = F(times_exp)(F(turn)(a.im), a.re);
   VECTOR(MASK) aimless = IS_INFINITE(a.re) & ~IS_FINITE(a.im);
   z.re = aimless ? (a.re > 0 ? a.re : (R)0) : z.re;
-  z.im = a.im == 0 ? a.im : aimless & (a.re < 0) ? copysign((R)0, a.im) : z.im;
+  z.im = a.im == 0 ? a.im : aimless & (a.re < 0) ? WITH_SIGN((R)0, a.im) : z.im;
   return z;
 }
 
@@ -40,10 +40,10 @@ INLINE T F(hyperbolic)(T a, bool even) {
   VECTOR(MASK) is_far = fabs(a.re) > NEAR_OVERFLOW;
   R re = is_far ? far.re : turn.re * (even ? cosine : sine);
   R im = is_far ? far.im : turn.im * (even ? sine : cosine);
-  re = IS_INFINITE(a.re) & ~IS_FINITE(a.im) ? (R)INFINITY : re;
   im = a.im == 0 ? a.im : im;
-  if (even) return F(make)(re, FLIP_SIGN((a.re == 0) & (im != im) ? (R)0 : im, a.re));
-  return F(make)(FLIP_SIGN((a.re == 0) & (re != re) ? (R)0 : re, a.re), im);
+  if (even) im = FLIP_SIGN((a.re == 0) & (im != im) ? (R)0 : im, a.re);
+  else re = FLIP_SIGN((a.re == 0) & (re != re) ? (R)0 : re, a.re);
+  return F(make)(IS_INFINITE(a.re) & ~IS_FINITE(a.im) ? (R)INFINITY : re, im);
 }
 
 INLINE T F(sinh)(T a) { return F(hyperbolic)(a, false); }
@@ -54,11 +54,11 @@ INLINE T F(tanh)(T a) {
   R sine = PART(sinh)(a.re), size = sine * sine + turn.re * turn.re;
   R decay = PART(exp)(-fabs(a.re));
   VECTOR(MASK) is_far = fabs(a.re) > NEAR_OVERFLOW / 4;
-  R re = is_far ? copysign((R)1, a.re) + 0 * turn.re : sine * PART(cosh)(a.re) / size;
+  R re = is_far ? WITH_SIGN((R)1, a.re) + 0 * turn.re : sine * PART(cosh)(a.re) / size;
   R im = is_far ? 4 * turn.im * turn.re * decay * decay : turn.im * turn.re / size;
   VECTOR(MASK) aimless = IS_INFINITE(a.re) & ~IS_FINITE(a.im);
-  re = a.re == 0 ? a.re : aimless ? copysign((R)1, a.re) : re;
-  return F(make)(re, (a.im == 0) | aimless ? copysign((R)0, a.im) : im);
+  re = a.re == 0 ? a.re : aimless ? WITH_SIGN((R)1, a.re) : re;
+  return F(make)(re, (a.im == 0) | aimless ? WITH_SIGN((R)0, a.im) : im);
 }
 
 INLINE T F(sin)(T a) { return F(swap)(F(sinh)(F(swap)(a))); }

@@ -11,7 +11,7 @@ INLINE T F(arc)(T a, bool cosine) {
   T p = F(sqrt)(F(make)(1 - a.re, -a.im)), q = F(sqrt)(F(make)(1 + a.re, a.im));
   VECTOR(MASK) distant = F(is_distant)(a);
   R height = PART(asinh)(p.re * q.im - p.im * q.re);
-  height = copysign(distant ? F(log_length)(a, (R)0) + LN2 : height, a.im);
+  height = WITH_SIGN(distant ? F(log_length)(a, (R)0) + LN2 : height, a.im);
   if (cosine) {
     R angle = PART(atan2)(distant ? fabs(a.im) : p.re, distant ? a.re : q.re);
     return F(make)(a.re == 0 ? (R)HALF_PI : distant ? angle : 2 * angle, -height);
@@ -26,7 +26,7 @@ INLINE T F(asinh)(T a) { return F(swap)(F(asin)(F(swap)(a))); }
 
 INLINE T F(acosh)(T a) {
   T z = F(acos)(a);
-  return F(make)(fabs(z.im), a.im == a.im ? copysign(z.re, a.im) : z.re);
+  return F(make)(fabs(z.im), a.im == a.im ? WITH_SIGN(z.re, a.im) : z.re);
 }
 
 INLINE T F(atanh)(T a) {
@@ -38,7 +38,7 @@ INLINE T F(atanh)(T a) {
   R half_length = PART(hypot)(x * (S)0.5f, y * (S)0.5f);
   re = endless | (x == 0) ? (R)0 : distant ? x * (S)0.25f / half_length / half_length : re;
   im = distant & (y == y) & ((x == x) | endless) ? (R)HALF_PI : im;
-  return F(make)(copysign(re, a.re), copysign(im, a.im));
+  return F(make)(WITH_SIGN(re, a.re), WITH_SIGN(im, a.im));
 }
 
 INLINE T F(atan)(T a) { return F(swap)(F(atanh)(F(swap)(a))); }

@@ -3,8 +3,8 @@
 INLINE T F(sign)(T a) {
   R length = PART(hypot)(a.re, a.im);
   VECTOR(MASK) along_re = IS_INFINITE(a.re), along_im = IS_INFINITE(a.im);
-  R re = along_re ? copysign((R)1, a.re) : along_im | (length == 0) ? (R)0 : a.re / length;
-  R im = along_im ? copysign((R)1, a.im) : along_re | (length == 0) ? (R)0 : a.im / length;
+  R re = along_re ? WITH_SIGN((R)1, a.re) : along_im | (length == 0) ? (R)0 : a.re / length;
+  R im = along_im ? WITH_SIGN((R)1, a.im) : along_re | (length == 0) ? (R)0 : a.im / length;
   return F(make)(along_re & along_im ? (R)NAN : re, along_re & along_im ? (R)NAN : im);
 }
 
@@ -17,5 +17,5 @@ INLINE T F(sqrt)(T a) {
   R minor = major == 0 ? (R)0 : y / (2 * major);
   major = y == (S)INFINITY ? y : major;
   minor = y == (S)INFINITY ? y : minor;
-  return F(make)(a.re < 0 ? minor : major, copysign(a.re < 0 ? major : minor, a.im));
+  return F(make)(a.re < 0 ? minor : major, WITH_SIGN(a.re < 0 ? major : minor, a.im));
 }

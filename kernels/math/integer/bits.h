@@ -2,7 +2,7 @@
 
 INLINE VECTOR(uchar) F(bitwise_count)(T a) {
   const UNSIGNED ones = (UNSIGNED)-1;
-  VECTOR(UNSIGNED) n = AS(UNSIGNED, a < (S)0 ? F(negative)(a) : a);
+  VECTOR(UNSIGNED) n = AS(UNSIGNED, F(absolute)(a));
   n -= n >> 1 & (UNSIGNED)(ones / 3);
   n = (n & (UNSIGNED)(ones / 5)) + (n >> 2 & (UNSIGNED)(ones / 5));
   n = (n + (n >> 4)) & (UNSIGNED)(ones / 17);

@@ -1,8 +1,5 @@
 // Functions of a number's exponent and digits.
 
-// 2^n, for n within the range of normal numbers.
-INLINE T F(two_to)(VECTOR(MASK) n) { return AS(S, (n + MAX_EXPONENT) << DIGITS); }
-
 INLINE VECTOR(MASK) F(exponent)(T a) {
   VECTOR(MASK) tiny = fabs(a) < SMALLEST_NORMAL;
   VECTOR(MASK) biased = BITS_OF(fabs(tiny ? a * TWO_TO(DIGITS) : a)) >> DIGITS;
@@ -15,11 +12,10 @@ INLINE T F(mantissa)(T a) {
   return (a != 0) & IS_FINITE(a) ? scaled : a;
 }
 
-// Only the last multiplication can round.
 INLINE T F(ldexp)(T a, VECTOR(int) n) {
   VECTOR(MASK) total = F(exponent)(a) + CONVERT(MASK, clamp(n, -4096, 4096));
   total = clamp(total, (MASK)(-MAX_EXPONENT - 2 * DIGITS), (MASK)(MAX_EXPONENT + 2));
-  return F(mantissa)(a) * F(two_to)(total >> 1) * F(two_to)(total - (total >> 1));
+  return F(shifted)(F(mantissa)(a), total);
 }
 
 // The neighbour of `a` towards `b`, in a type that has `spare` fewer digits and whose smallest
@@ -31,7 +27,7 @@ INLINE T F(neighbour)(T a, T b, int spare, S least, S normal) {
     next = fabs(a) <= normal ? fabs(a) + (inwards ? (T)-least : (T)least) : next;
     next = IS_INFINITE(a) ? (T)65504 : next;
   }
-  return a == b ? b : (a != a) | (b != b) ? a + b : copysign(next, a == 0 ? b : a);
+  return a == b ? b : (a != a) | (b != b) ? a + b : WITH_SIGN(next, a == 0 ? b : a);
 }
 
 INLINE T F(nextafter)(T a, T b) { return F(neighbour)(a, b, 0, 0, 0); }

@@ -1,0 +1,60 @@
+// Integer division as NumPy does it: it floors, and nothing traps.
+
+// C leaves x / 0 and MIN / -1 undefined. Dividing by 1 gives NumPy's answer for the second.
+INLINE T F(safe_divisor)(T a, T b) {
+#if IS_SIGNED
+  return (b == (S)0) | ((b == (S)-1) & (a == LOWEST)) ? (T)1 : b;
+#else
+  return b == (S)0 ? (T)1 : b;
+#endif
+}
+
+// C's quotient, by a safe divisor. CPUs divide vectors only of floats, and the quotient of whole
+// numbers that a float can hold never rounds up to the next whole number.
+INLINE T F(quotient)(T a, T b) {
+#if IS_CPU && BITS <= 16
+  return CONVERT(S, CONVERT(int, CONVERT(float, a) / CONVERT(float, b)));
+#elif IS_CPU && HAS_FP64
+#if BITS == 64
+  if (ANY(AS(ulong, F(absolute)(a) | F(absolute)(b)) >> 53 != 0)) return a / b;
+#endif
+  return CONVERT(S, CONVERT(double, a) / CONVERT(double, b));
+#else
+  return a / b;
+#endif
+}
+
+INLINE T F(fmod)(T a, T b) {
+  T divisor = F(safe_divisor)(a, b);
+  return F(subtract)(a, F(multiply)(F(quotient)(a, divisor), divisor));
+}
+
+INLINE T F(remainder)(T a, T b) {
+  T rest = F(fmod)(a, b);
+#if IS_SIGNED
+  rest += b & (rest != (S)0) & ((rest ^ b) < (S)0);
+#endif
+  return rest;
+}
+
+INLINE T F(floor_divide)(T a, T b) {
+  T divisor = F(safe_divisor)(a, b), quotient = F(quotient)(a, divisor);
+#if IS_SIGNED
+  quotient += (F(multiply)(quotient, divisor) != a) & ((a ^ divisor) < (S)0);
+#endif
+  return b == (S)0 ? (T)0 : quotient;
+}
+
+INLINE T F(gcd)(T a, T b) {
+  while (ANY(b != (S)0)) {
+    T rest = F(fmod)(a, b);
+    a = b == (S)0 ? a : b;
+    b = rest;
+  }
+  return F(absolute)(a);
+}
+
+INLINE T F(lcm)(T a, T b) {
+  T share = F(quotient)(a, F(safe_divisor)(a, F(gcd)(a, b)));
+  return F(multiply)(F(absolute)(share), F(absolute)(b));
+}
