@@ -230,3 +230,13 @@ def std(
     """Return the standard deviation, with the number of elements less `correction` as divisor."""
     variance, dtype = _variance(x, axis, dtype, ddof, keepdims, where, mean, correction)
     return deliver(convert(apply(OPS[np.sqrt], variance), dtype), out, "unsafe")
+
+
+@implements(np.ptp)
+def ptp(x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False) -> ndarray:
+    """Return the largest element less the smallest."""
+    x = as_array(x)
+    return deliver(max(x, axis, keepdims=keepdims) - min(x, axis, keepdims=keepdims), out)
+
+
+amax, amin = max, min

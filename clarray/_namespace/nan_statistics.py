@@ -1,0 +1,104 @@
+"""Reductions that leave out NaN."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._array.convert import as_array
+from .._array.ndarray import ndarray
+from .._array.registry import implements
+from .._array.write import deliver
+from .._engine.dtypes import canonical, kind
+from . import searching, statistics
+from .elementwise import isnan
+
+
+def _can_be_nan(x: ndarray) -> bool:
+    return kind(x.dtype) in "fc"
+
+
+def _replaced(x: Any, value: float) -> ndarray:
+    x = as_array(x)
+    return searching.where(isnan(x), x.dtype.type(value), x) if _can_be_nan(x) else x
+
+
+def _counted(x: ndarray, where: Any, dtype: Any) -> Any:
+    """Return the `where` argument that also leaves out NaN."""
+    if not _can_be_nan(x):
+        return where
+    if dtype is not None and kind(canonical(dtype)) not in "fc":
+        raise TypeError(f"the dtype must be inexact as the array's is, not {np.dtype(dtype)}")
+    return ~isnan(x) if where is True else ~isnan(x) & where
+
+
+@implements(np.nansum)
+def nansum(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+    """Return the sum, with NaN as zero."""
+    return statistics.sum(_replaced(x, 0), axis, dtype, out, keepdims, initial, where)
+
+
+@implements(np.nanprod)
+def nanprod(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+    """Return the product, with NaN as one."""
+    return statistics.prod(_replaced(x, 1), axis, dtype, out, keepdims, initial, where)
+
+
+@implements(np.nanmax)
+def nanmax(x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+    """Return the largest element, which is NaN only if all are."""
+    return statistics.reduce_with(np.fmax, x, axis, None, out, keepdims, initial, where)
+
+
+@implements(np.nanmin)
+def nanmin(x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+    """Return the smallest element, which is NaN only if all are."""
+    return statistics.reduce_with(np.fmin, x, axis, None, out, keepdims, initial, where)
+
+
+def _candidates(x: Any, axis: Any, worst: float) -> ndarray:
+    x = as_array(x)
+    if _can_be_nan(x) and x.size and isnan(x).all(axis).any():
+        raise ValueError("All-NaN slice encountered")
+    return _replaced(x, worst)
+
+
+@implements(np.nanargmax)
+def nanargmax(x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> ndarray:
+    """Return the position of the first largest element that is not NaN."""
+    return searching.argmax(_candidates(x, axis, -math.inf), axis, out, keepdims=keepdims)
+
+
+@implements(np.nanargmin)
+def nanargmin(x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> ndarray:
+    """Return the position of the first smallest element that is not NaN."""
+    return searching.argmin(_candidates(x, axis, math.inf), axis, out, keepdims=keepdims)
+
+
+@implements(np.nanmean)
+def nanmean(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True) -> ndarray:
+    """Return the mean of the elements that are not NaN."""
+    x = as_array(x)
+    return statistics.mean(x, axis, dtype, out, keepdims, where=_counted(x, where, dtype))
+
+
+def _spread(function: Any, x: Any, axis: Any, dtype: Any, out: Any, ddof: Any, keepdims: bool, where: Any, mean: Any, correction: Any) -> ndarray:
+    x = as_array(x)
+    where = _counted(x, where, dtype)
+    result = function(x, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction)
+    if _can_be_nan(x) and (less := ddof or correction):
+        enough = statistics.sum(where, axis, keepdims=keepdims) > less
+        result = searching.where(enough, result, result.dtype.type(math.nan))[()]
+    return deliver(result, out, "unsafe")
+
+
+@implements(np.nanvar)
+def nanvar(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, ddof: float = 0, keepdims: bool = False, *, where: Any = True, mean: Any = None, correction: float = 0.0) -> ndarray:
+    """Return the variance of the elements that are not NaN."""
+    return _spread(statistics.var, x, axis, dtype, out, ddof, keepdims, where, mean, correction)
+
+
+@implements(np.nanstd)
+def nanstd(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, ddof: float = 0, keepdims: bool = False, *, where: Any = True, mean: Any = None, correction: float = 0.0) -> ndarray:
+    """Return the standard deviation of the elements that are not NaN."""
+    return _spread(statistics.std, x, axis, dtype, out, ddof, keepdims, where, mean, correction)

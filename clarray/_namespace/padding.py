@@ -1,0 +1,112 @@
+"""`pad`: copy an array into a larger one, then fill the borders one axis at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from .._array.convert import as_array
+from .._array.fallback import fallback
+from .._array.ndarray import ndarray
+from .._array.registry import implements
+from .._engine.dtypes import kind
+from .creation import empty
+from .manipulation import moveaxis
+from .quantiles import median
+from .ranges import linspace
+from .statistics import max as largest
+from .statistics import mean
+from .statistics import min as smallest
+
+_STATISTICS: dict[str, Any] = {"maximum": largest, "minimum": smallest, "mean": mean, "median": median}
+
+# The one keyword that each mode takes, if any, and its default.
+_KEYWORDS: dict[str, dict[str, Any]] = {
+    "constant": {"constant_values": 0},
+    "linear_ramp": {"end_values": 0},
+    **{mode: {"reflect_type": "even"} for mode in ("reflect", "symmetric")},
+    **{mode: {"stat_length": None} for mode in _STATISTICS},
+    **{mode: {} for mode in ("edge", "wrap", "empty")},
+}
+
+
+def _pairs(values: Any, rank: int) -> np.ndarray:
+    """Return a value for before and after each axis."""
+    return np.broadcast_to(np.asarray(values), (rank, 2))
+
+
+def _widths(pad_width: Any, rank: int) -> list[list[int]]:
+    if isinstance(pad_width, dict):
+        by_axis, pad_width = pad_width, [(0, 0)] * rank
+        for axis, width in by_axis.items():
+            pad_width[axis] = _pairs(width, 1)[0]
+    widths = _pairs(pad_width, rank)
+    if widths.dtype.kind not in "iu":
+        raise TypeError(f"pad_width must hold integers, not {widths.dtype}")
+    if (widths < 0).any():
+        raise ValueError(f"pad_width cannot be negative, and is {pad_width}")
+    return widths.tolist()
+
+
+def _repeat(lines: ndarray, n: int, mode: str) -> None:
+    """Continue the first `n` elements of the first axis periodically, or in mirror image."""
+    done = period = n
+    if mode != "wrap":
+        mirrored = lines[:n][::-1][int(mode == "reflect" and n > 1) :][: len(lines) - n]
+        done += len(mirrored)
+        lines[n:done] = mirrored
+        period = 2 * len(mirrored)
+    while done < len(lines):
+        back = done // period * period
+        count = min(back, len(lines) - done)
+        lines[done : done + count] = lines[done - back : done - back + count]
+        done += count
+
+
+def _extend(lines: ndarray, n: int, mode: str, setting: Any) -> None:
+    """Fill what follows the first `n` elements of the first axis."""
+    inside, border = lines[:n], lines[n:]
+    if mode == "constant":
+        border[...] = setting
+    elif mode == "edge":
+        border[...] = inside[-1:]
+    elif mode == "linear_ramp":
+        border[::-1] = linspace(setting, inside[-1], len(border), False, dtype=lines.dtype)
+    elif mode in _STATISTICS:
+        length = n if setting is None else min(round(float(setting)), n)
+        if length < 0:
+            raise ValueError(f"stat_length cannot be negative, and is {setting}")
+        value = _STATISTICS[mode](inside[n - length :], 0)
+        border[...] = value.round() if kind(lines.dtype) in "iu" else value
+    else:
+        _repeat(lines, n, mode)
+
+
+@implements(np.pad)
+def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> ndarray:
+    """Return a copy with borders. The modes and their keywords are those of `numpy.pad`."""
+    x = as_array(array)
+    if callable(mode) or kwargs.get("reflect_type") == "odd":
+        return fallback(np.pad, (x, pad_width, mode), kwargs, "this mode has no kernel")
+    if mode not in _KEYWORDS:
+        raise ValueError(f"mode must be one of {sorted(_KEYWORDS)}, not {mode!r}")
+    if unknown := kwargs.keys() - _KEYWORDS[mode].keys():
+        raise ValueError(f"mode {mode!r} does not take the keywords {sorted(unknown)}")
+    widths = _widths(pad_width, x.ndim)
+    settings = _pairs(next(iter((_KEYWORDS[mode] | kwargs).values()), None), x.ndim)
+
+    shape = [before + n + after for n, (before, after) in zip(x.shape, widths)]
+    fortran = x.flags.f_contiguous and not x.flags.c_contiguous
+    result = empty(shape, x.dtype, "F" if fortran else "C", device=x.device)
+    middle = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths)]
+    result[tuple(middle)] = x
+    for axis, n in enumerate(() if mode == "empty" else x.shape):
+        if not n and mode != "constant" and any(widths[axis]):
+            raise ValueError(f"mode {mode!r} cannot extend axis {axis}, which is empty")
+        # Earlier axes are padded already, which fills the corners.
+        lines = moveaxis(result[(..., *middle[axis + 1 :])], axis, 0)
+        before, after = widths[axis]
+        sides = lines[: before + n][::-1], lines[before:]
+        for side, width, setting in zip(sides, (before, after), settings[axis]):
+            if width and side.size:
+                _extend(side, n, mode, setting)
+    return result
