@@ -1,25 +1,70 @@
 """NumPy-compatible arrays on OpenCL. This module is itself the Array API namespace."""
 
 from numpy import (
+    False_,
+    True_,
     bool,
+    bool_,
+    byte,
+    cdouble,
     complex64,
     complex128,
+    complexfloating,
+    csingle,
+    double,
+    dtype,
     e,
+    errstate,
+    euler_gamma,
+    exceptions,
     float16,
     float32,
     float64,
+    floating,
+    generic,
+    get_printoptions,
+    geterr,
+    half,
+    index_exp,
+    inexact,
     inf,
     int8,
     int16,
     int32,
     int64,
+    int_,
+    intc,
+    integer,
+    intp,
+    issubdtype,
+    iterable,
+    long,
+    longlong,
     nan,
+    ndindex,
     newaxis,
+    number,
     pi,
+    printoptions,
+    promote_types,
+    s_,
+    set_printoptions,
+    seterr,
+    short,
+    signedinteger,
+    single,
+    ubyte,
+    uint,
     uint8,
     uint16,
     uint32,
     uint64,
+    uintc,
+    uintp,
+    ulong,
+    ulonglong,
+    unsignedinteger,
+    ushort,
 )
 
 from . import blas, fft, lib, linalg
@@ -31,6 +76,7 @@ from ._array.ndarray import ndarray
 from ._namespace.calculus import cross, diff, ediff1d, gradient, polyval, trapezoid
 from ._namespace.closeness import allclose, array_equal, array_equiv, isclose
 from ._namespace.complex_parts import angle, imag, iscomplex, isreal, real
+from ._namespace.covariance import average, corrcoef, cov
 from ._namespace.creation import (
     array,
     asanyarray,
@@ -175,6 +221,7 @@ from ._namespace.exchange import (
     savez,
     savez_compressed,
 )
+from ._namespace.grids import c_, mgrid, ogrid, r_
 from ._namespace.inspection import (
     __array_namespace_info__,
     isscalar,
@@ -257,7 +304,27 @@ from ._namespace.matrices import (
     triu_indices_from,
     vander,
 )
+from ._namespace.nan_statistics import (
+    nanargmax,
+    nanargmin,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+)
 from ._namespace.numeric import around, clip, fix, isneginf, isposinf, nan_to_num, round, sinc
+from ._namespace.padding import pad
+from ._namespace.quantiles import (
+    median,
+    nanmedian,
+    nanpercentile,
+    nanquantile,
+    percentile,
+    quantile,
+)
 from ._namespace.ranges import (
     arange,
     fromfunction,
@@ -269,7 +336,8 @@ from ._namespace.ranges import (
     meshgrid,
 )
 from ._namespace.searching import argmax, argmin, where
-from ._namespace.statistics import all, any, max, mean, min, prod, std, sum, var
+from ._namespace.signals import convolve, correlate, interp
+from ._namespace.statistics import all, any, max, mean, min, prod, ptp, std, sum, var
 from ._namespace.timing import synchronize
 from ._namespace.ufunc import ufunc
 from ._runtime.device import Device

@@ -34,7 +34,15 @@ def _aligned(weights: ndarray, x: ndarray, axis: Any) -> ndarray:
 
 
 @implements(np.average)
-def average(x: Any, /, axis: Any = None, weights: Any = None, returned: bool = False, *, keepdims: bool = False) -> Any:
+def average(
+    x: Any,
+    /,
+    axis: Any = None,
+    weights: Any = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
     """Return the weighted mean, and with `returned` the sum of the weights too."""
     total: Any
     if weights is None:
@@ -64,7 +72,17 @@ def _sample_weights(name: str, given: Any, samples: ndarray) -> ndarray:
 
 
 @implements(np.cov)
-def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: int | None = None, fweights: Any = None, aweights: Any = None, *, dtype: Any = None) -> ndarray:
+def cov(
+    m: Any,
+    y: Any = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: Any = None,
+    aweights: Any = None,
+    *,
+    dtype: Any = None,
+) -> ndarray:
     """Return the covariances of variables, which are rows unless `rowvar` is false."""
     if ddof is not None and ddof != int(ddof):
         raise ValueError(f"ddof must be a whole number, not {ddof}")

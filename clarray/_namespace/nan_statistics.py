@@ -33,25 +33,59 @@ def _counted(x: ndarray, where: Any, dtype: Any) -> Any:
 
 
 @implements(np.nansum)
-def nansum(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+def nansum(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
     """Return the sum, with NaN as zero."""
     return statistics.sum(_replaced(x, 0), axis, dtype, out, keepdims, initial, where)
 
 
 @implements(np.nanprod)
-def nanprod(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+def nanprod(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
     """Return the product, with NaN as one."""
     return statistics.prod(_replaced(x, 1), axis, dtype, out, keepdims, initial, where)
 
 
 @implements(np.nanmax)
-def nanmax(x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+def nanmax(
+    x: Any,
+    /,
+    axis: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
     """Return the largest element, which is NaN only if all are."""
     return statistics.reduce_with(np.fmax, x, axis, None, out, keepdims, initial, where)
 
 
 @implements(np.nanmin)
-def nanmin(x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False, initial: Any = None, where: Any = True) -> ndarray:
+def nanmin(
+    x: Any,
+    /,
+    axis: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Any = True,
+) -> ndarray:
     """Return the smallest element, which is NaN only if all are."""
     return statistics.reduce_with(np.fmin, x, axis, None, out, keepdims, initial, where)
 
@@ -64,28 +98,54 @@ def _candidates(x: Any, axis: Any, worst: float) -> ndarray:
 
 
 @implements(np.nanargmax)
-def nanargmax(x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> ndarray:
+def nanargmax(
+    x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False
+) -> ndarray:
     """Return the position of the first largest element that is not NaN."""
     return searching.argmax(_candidates(x, axis, -math.inf), axis, out, keepdims=keepdims)
 
 
 @implements(np.nanargmin)
-def nanargmin(x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False) -> ndarray:
+def nanargmin(
+    x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False
+) -> ndarray:
     """Return the position of the first smallest element that is not NaN."""
     return searching.argmin(_candidates(x, axis, math.inf), axis, out, keepdims=keepdims)
 
 
 @implements(np.nanmean)
-def nanmean(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False, *, where: Any = True) -> ndarray:
+def nanmean(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+) -> ndarray:
     """Return the mean of the elements that are not NaN."""
     x = as_array(x)
     return statistics.mean(x, axis, dtype, out, keepdims, where=_counted(x, where, dtype))
 
 
-def _spread(function: Any, x: Any, axis: Any, dtype: Any, out: Any, ddof: Any, keepdims: bool, where: Any, mean: Any, correction: Any) -> ndarray:
+def _spread(
+    function: Any,
+    x: Any,
+    axis: Any,
+    dtype: Any,
+    out: Any,
+    ddof: Any,
+    keepdims: bool,
+    where: Any,
+    mean: Any,
+    correction: Any,
+) -> ndarray:
     x = as_array(x)
     where = _counted(x, where, dtype)
-    result = function(x, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction)
+    result = function(
+        x, axis, dtype, None, ddof, keepdims, where=where, mean=mean, correction=correction
+    )
     if _can_be_nan(x) and (less := ddof or correction):
         enough = statistics.sum(where, axis, keepdims=keepdims) > less
         result = searching.where(enough, result, result.dtype.type(math.nan))[()]
@@ -93,12 +153,36 @@ def _spread(function: Any, x: Any, axis: Any, dtype: Any, out: Any, ddof: Any, k
 
 
 @implements(np.nanvar)
-def nanvar(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, ddof: float = 0, keepdims: bool = False, *, where: Any = True, mean: Any = None, correction: float = 0.0) -> ndarray:
+def nanvar(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
+) -> ndarray:
     """Return the variance of the elements that are not NaN."""
     return _spread(statistics.var, x, axis, dtype, out, ddof, keepdims, where, mean, correction)
 
 
 @implements(np.nanstd)
-def nanstd(x: Any, /, axis: Any = None, dtype: Any = None, out: Any = None, ddof: float = 0, keepdims: bool = False, *, where: Any = True, mean: Any = None, correction: float = 0.0) -> ndarray:
+def nanstd(
+    x: Any,
+    /,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: Any = True,
+    mean: Any = None,
+    correction: float = 0.0,
+) -> ndarray:
     """Return the standard deviation of the elements that are not NaN."""
     return _spread(statistics.std, x, axis, dtype, out, ddof, keepdims, where, mean, correction)

@@ -17,7 +17,12 @@ from .statistics import max as largest
 from .statistics import mean
 from .statistics import min as smallest
 
-_STATISTICS: dict[str, Any] = {"maximum": largest, "minimum": smallest, "mean": mean, "median": median}
+_STATISTICS: dict[str, Any] = {
+    "maximum": largest,
+    "minimum": smallest,
+    "mean": mean,
+    "median": median,
+}
 
 # The one keyword that each mode takes, if any, and its default.
 _KEYWORDS: dict[str, dict[str, Any]] = {

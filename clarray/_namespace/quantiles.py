@@ -126,7 +126,9 @@ def _interpolated(slices: _Slices, q: Any, method: str, weak: bool) -> ndarray:
     return where(share >= 0.5, from_high, from_low)
 
 
-def _quantile(twin: Any, x: Any, q: Any, axis: Any, out: Any, method: str, keepdims: bool, weights: Any) -> ndarray:
+def _quantile(
+    twin: Any, x: Any, q: Any, axis: Any, out: Any, method: str, keepdims: bool, weights: Any
+) -> ndarray:
     x = as_array(x)
     if reason := obstacle(x.device, x.dtype) or (weights is not None and "it has weights"):
         keywords = {"method": method, "keepdims": keepdims, "weights": weights}
@@ -141,43 +143,103 @@ def _quantile(twin: Any, x: Any, q: Any, axis: Any, out: Any, method: str, keepd
         raise ValueError(f"q must be in the range [0, {100 if in_percent else 1}], and is {q}")
     slices = _Slices(x, axis, twin in (np.nanquantile, np.nanpercentile))
     shares = shares.reshape(shares.shape + (1,) * len(slices.shape)) if shares.ndim else shares[()]
-    return slices.finish(_interpolated(slices, shares, method, type(q) in (int, float)), out, keepdims)
+    return slices.finish(
+        _interpolated(slices, shares, method, type(q) in (int, float)), out, keepdims
+    )
 
 
 # `overwrite_input` is a permission, of which these functions make no use.
 
 
 @implements(np.median)
-def median(x: Any, /, axis: Any = None, out: Any = None, overwrite_input: bool = False, keepdims: bool = False) -> ndarray:
+def median(
+    x: Any,
+    /,
+    axis: Any = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> ndarray:
     """Return the middle element, or the mean of the middle two."""
     return _median(np.median, x, axis, out, keepdims)
 
 
 @implements(np.nanmedian)
-def nanmedian(x: Any, /, axis: Any = None, out: Any = None, overwrite_input: bool = False, keepdims: bool = False) -> ndarray:
+def nanmedian(
+    x: Any,
+    /,
+    axis: Any = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    keepdims: bool = False,
+) -> ndarray:
     """Return the median of the elements that are not NaN."""
     return _median(np.nanmedian, x, axis, out, keepdims)
 
 
 @implements(np.quantile)
-def quantile(x: Any, /, q: Any, axis: Any = None, out: Any = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: Any = None) -> ndarray:
+def quantile(
+    x: Any,
+    /,
+    q: Any,
+    axis: Any = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> ndarray:
     """Return the values below which the shares `q` of the elements lie."""
     return _quantile(np.quantile, x, q, axis, out, method, keepdims, weights)
 
 
 @implements(np.percentile)
-def percentile(x: Any, /, q: Any, axis: Any = None, out: Any = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: Any = None) -> ndarray:
+def percentile(
+    x: Any,
+    /,
+    q: Any,
+    axis: Any = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> ndarray:
     """Return the values below which `q` percent of the elements lie."""
     return _quantile(np.percentile, x, q, axis, out, method, keepdims, weights)
 
 
 @implements(np.nanquantile)
-def nanquantile(x: Any, /, q: Any, axis: Any = None, out: Any = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: Any = None) -> ndarray:
+def nanquantile(
+    x: Any,
+    /,
+    q: Any,
+    axis: Any = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> ndarray:
     """Return quantiles of the elements that are not NaN."""
     return _quantile(np.nanquantile, x, q, axis, out, method, keepdims, weights)
 
 
 @implements(np.nanpercentile)
-def nanpercentile(x: Any, /, q: Any, axis: Any = None, out: Any = None, overwrite_input: bool = False, method: str = "linear", keepdims: bool = False, *, weights: Any = None) -> ndarray:
+def nanpercentile(
+    x: Any,
+    /,
+    q: Any,
+    axis: Any = None,
+    out: Any = None,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    *,
+    weights: Any = None,
+) -> ndarray:
     """Return percentiles of the elements that are not NaN."""
     return _quantile(np.nanpercentile, x, q, axis, out, method, keepdims, weights)

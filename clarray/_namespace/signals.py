@@ -89,7 +89,9 @@ def _between(x: ndarray, xp: ndarray, fp: ndarray, below: ndarray) -> ndarray:
 
 
 @implements(np.interp)
-def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None) -> ndarray:
+def interp(
+    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
+) -> ndarray:
     """Interpolate linearly between the values `fp` at the increasing points `xp`."""
     x, xp, fp = as_arrays(x, xp, fp)
     if reason := obstacle(x.device, FLOAT64):
