@@ -337,7 +337,7 @@ from ._namespace.ranges import (
 )
 from ._namespace.searching import argmax, argmin, where
 from ._namespace.signals import convolve, correlate, interp
-from ._namespace.statistics import all, any, max, mean, min, prod, ptp, std, sum, var
+from ._namespace.statistics import all, amax, amin, any, max, mean, min, prod, ptp, std, sum, var
 from ._namespace.timing import synchronize
 from ._namespace.ufunc import ufunc
 from ._runtime.device import Device

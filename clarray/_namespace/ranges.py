@@ -49,6 +49,8 @@ def _length(start: Any, stop: Any, step: Any) -> int:
         raise ZeroDivisionError("the step of arange cannot be zero")
     distance = stop - start
     count = distance / step
+    if np.iscomplexobj(count):
+        count = min(count.real, count.imag)
     if not math.isfinite(count):
         raise ValueError(f"arange cannot count from {start} to {stop} in steps of {step}")
     if count == 0 and distance != 0:  # the quotient underflowed
@@ -71,8 +73,7 @@ def arange(
     if dtype is None:
         dtype = np.result_type(INT64, *(np.asarray(v).dtype for v in (start, stop, step)))
     dtype = canonical(dtype)
-    if (reason := obstacle(device, dtype)) or kind(dtype) in "bc":
-        reason = reason or f"it has no kernel for {dtype}"
+    if reason := obstacle(device, dtype):
         return fallback(np.arange, (start, stop, step, dtype), {}, reason, device)
 
     with np.errstate(all="ignore"):
@@ -83,13 +84,17 @@ def arange(
         working = widened(dtype)
         ends = np.empty(2, dtype)
         ends[0], ends[1] = start, start + step if count > 1 else start
+        if dtype is BOOL:
+            if count > 2:
+                raise TypeError(f"a range of booleans has at most 2 elements, not {count}")
+            return as_array(ends[:count], device)
         first, second = ends = ends.astype(working)
         spacing = second - first
         computed = np.array([0, 1], working) * spacing + first
     index = positions(device, (count,), (1,))
     values = convert(index, working)
     values = values if spacing == 1 else values * spacing
-    values = values if first == 0 and spacing > 0 else values + first
+    values = values if first == 0 and spacing.real > 0 else values + first
     for i in (0, 1):
         if computed[i].tobytes() != ends[i].tobytes():
             values = apply(_WHERE, index == i, ends[i], values)

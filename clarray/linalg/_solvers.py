@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._array.convert import convert
+from .._array.convert import as_array, convert
 from .._array.fallback import fallback
 from .._array.ndarray import ndarray
 from .._array.registry import implements
@@ -89,6 +89,8 @@ def inv(x: Any, /) -> ndarray:
 # Not registered either: given no tolerance, NumPy takes 1e-15 where the Array API scales by shape.
 def pinv(x: Any, /, rcond: Any = None, hermitian: bool = False, *, rtol: Any = None) -> ndarray:
     """Return the pseudo-inverses. Singular values below `rtol` times the largest count as zero."""
+    x = as_array(x)
+    x = x if x.dtype.kind in "fc" else convert(x, np.float64)
     if rtol is None and rcond is not None:
         return _on_host(np.linalg.pinv, x, rcond, hermitian)
     return _on_host(np.linalg.pinv, x, rcond, hermitian, rtol=rtol)

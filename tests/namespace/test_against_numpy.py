@@ -61,7 +61,7 @@ def data(dtype):
 def run(expression, module, move, dtype):
     """Return an expression's value or exception, and its operands afterwards."""
     code = compile(expression, "<case>", "eval")
-    names = set(re.findall(r"\b[a-z]\b", expression)) & set(ARRAYS)
+    names = set(re.findall(r"\b[a-z]\b(?!=)", expression)) & set(ARRAYS)
     operands = {name: move(data(dtype)[name].copy()) for name in sorted(names)}
     if "n" in operands:
         operands["n"] = operands["n"][::-1, ::2]
