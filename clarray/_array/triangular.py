@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._engine.dtypes import widened
-from .._engine.gemm.substitute import BLOCK, substitute
+from .._engine.gemm.substitute import block_rows, substitute
 from .._engine.ops import OPS
 from .._runtime.context import lock
 from .apply import apply_into, broadcast_shapes
@@ -36,13 +36,15 @@ def solve_triangular(
     x = reshaped(solution, (-1, *shape[-2:]))
     a = reshaped(stretched(convert(a, dtype), shape[:-2] + a.shape[-2:]), (-1, *a.shape[-2:]))
 
+    most = block_rows(device, shape[-1])
+
     def solve(start: int, end: int) -> None:
-        if end - start <= BLOCK:
+        if end - start <= most:
             with lock:
                 block = stored(a[:, start:end, start:end])
                 substitute(device, block, writable(x[:, start:end]), lower, unit_diagonal)
             return
-        middle = start + -(-(end - start) // (2 * BLOCK)) * BLOCK
+        middle = start + -(-(end - start) // (2 * most)) * most
         halves = slice(start, middle), slice(middle, end)
         first, second = halves if lower else halves[::-1]
         solve(first.start, first.stop)

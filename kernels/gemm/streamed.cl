@@ -6,6 +6,8 @@
 
 #include "gemm/cpu_tasks.h"
 
+#define AHEAD (2048 / (int)sizeof(ELEMENT))  // how far before its use an element is fetched
+
 INLINE SUM add_lanes(Lanes x) {
 #if LANES == 16
   JOIN(SUM, 8) x8 = ADD(x.lo, x.hi);
@@ -35,6 +37,7 @@ INLINE Lanes read_and_clear(__global const ELEMENT *p, int count) {
 OUTLINED void dot_rows(__global const ELEMENT *a, long a_row, __global const ELEMENT *b, int m,
                        long k, long depth, __global SUM *to) {
   int share = (m + STREAMS - 1) / STREAMS;  // so that a stream runs on from one row to the next
+  long ahead = share * a_row < 4 * AHEAD ? m * a_row : AHEAD;  // short streams: the next matrix
   ROLLED for (int i = 0; i < share; i++) {
     __global const ELEMENT *rows[STREAMS];
     Lanes totals[STREAMS];
@@ -46,8 +49,10 @@ OUTLINED void dot_rows(__global const ELEMENT *a, long a_row, __global const ELE
       UNROLL for (int r = 0; r < STREAMS; r++) sums[r] = 0;
       ROLLED for (long end = MIN(whole, at + depth); at < end; at += LANES) {
         Lanes y = READ_LANES(b + at);
-        UNROLL for (int r = 0; r < STREAMS; r++)
+        UNROLL for (int r = 0; r < STREAMS; r++) {
+          PREFETCH(rows[r] + at + ahead);
           sums[r] = MULTIPLY_ADD(READ_LANES(rows[r] + at), y, sums[r]);
+        }
       }
       UNROLL for (int r = 0; r < STREAMS; r++) totals[r] = ADD(totals[r], sums[r]);
     }
@@ -69,7 +74,10 @@ INLINE void add_rows(int count, __global const ELEMENT *a, long a_column, __glob
   ROLLED for (int j = 0; j < n; j += LANES) {
     Lanes sum = 0;
     UNROLL for (int r = 0; r < STREAMS; r++)
-      if (r < count) sum = MULTIPLY_ADD(scales[r], READ_SOME(b + r * b_row + j, n - j), sum);
+      if (r < count) {
+        PREFETCH(b + r * b_row + j + AHEAD);
+        sum = MULTIPLY_ADD(scales[r], READ_SOME(b + r * b_row + j, n - j), sum);
+      }
     STORE(SUM, ADD(sum, LOAD(SUM, to + j)), to + j);
   }
 }

@@ -9,14 +9,19 @@ from ..layout import Strided
 from ..space import gpu_group
 from .tasks import pieces, round_up
 
-BLOCK = 64
+_BLOCKS = {"gpu": 64, "cpu": 256}  # the most rows
+
+
+def block_rows(device: Device, columns: int) -> int:
+    """Return how many rows to substitute at once. With few columns, launches are the main cost."""
+    return _BLOCKS[device.style] if columns <= 16 else 64
 
 
 def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagonal: bool) -> None:
     """Replace `x` with the solution of `a @ solution = x`, reading one triangle of `a`.
 
     Both have three axes and one dtype of 32 or 64 bits a part. `x` has contiguous rows, and at
-    most `BLOCK` of them.
+    most `block_rows` of them.
     """
     dtype, (entries, rows, columns) = x.layout.dtype, x.layout.shape
     (a_batch, a_row, a_column), (x_batch, x_row, _) = a.layout.strides, x.layout.strides
@@ -35,6 +40,6 @@ def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagona
     block = struct.pack("12q", *(parts * place for place in places), *sizes)
     real = CTYPES[dtype].scalar
     program = load_program(
-        device, "gemm/substitute.cl", REAL=real, PARTS=parts, LANES=lanes, BLOCK=BLOCK, GROUP=group
+        device, "gemm/substitute.cl", REAL=real, PARTS=parts, LANES=lanes, BLOCK=_BLOCKS[device.style], GROUP=group
     )
     program["run"].launch((round_up(entries * each, group),), (group,), a.buffer, x.buffer, block)
