@@ -1,17 +1,192 @@
-"""Indexing with integer arrays and masks."""
+"""Reading and writing through keys with integer arrays and masks."""
 
+import math
 import operator
 from typing import Any
 
+import numpy as np
+
+from .._engine import loops, scatter
+from .._engine.dtypes import INT64, canonical
+from .._engine.layout import Shape, Strided, collapse, layout
+from .._engine.ops import OPS, Op
+from .._engine.raw import has_groups
+from .._runtime.context import lock
+from .apply import apply, apply_into
+from .convert import as_array, common_device, convert
 from .fallback import fallback
-from .ndarray import ndarray
+from .ndarray import ndarray, node_of
+from .scan import missing_loop
+from .selection import Index, Selection, Valid, weighted_sum
+from .sort import sort_real
+from .values import gather, obstacle, positions, stored, uninitialised
+from .vectors import masked, vector
+from .views import permuted, reshaped, stretched
+from .write import check_writeable, writable, write
 
-_REASON = "indexing with arrays has no device implementation"
+Key = tuple[Any, ...]
 
 
-def read(x: ndarray, key: tuple[Any, ...]) -> ndarray:
-    return fallback(operator.getitem, (x, key), {}, _REASON)
+def _for_numpy(key: Key) -> Key:
+    items = (item.values if item.__class__ is Valid else item for item in key)
+    return tuple(i.item() if i.__class__ is ndarray and i._is_scalar else i for i in items)
 
 
-def assign(x: ndarray, key: tuple[Any, ...], value: Any) -> None:
-    fallback(operator.setitem, (x, key, value), {}, _REASON)
+def pick(x: ndarray, indices: ndarray, axis: int = 0) -> ndarray:
+    """Return `x` at int64 indices along an axis, which are known to lie in its range."""
+    return read(x, (slice(None),) * axis + (Valid(indices),))
+
+
+def read(x: ndarray, key: Key) -> ndarray:
+    """Return `x[key]`. The result is pending, unless the key is one mask of the whole array."""
+    if reason := obstacle(node_of(x).device, x.dtype):
+        return fallback(operator.getitem, (x, _for_numpy(key)), {}, reason)
+    chosen = Selection(x, key)
+    view = chosen.view
+    if not chosen.arrays:  # scalars select a view, but 0-d arrays a copy
+        copies = any(i.__class__ in (ndarray, np.ndarray) for i in _for_numpy(key))
+        return x[chosen.basic].copy("K") if copies else x[chosen.basic]
+    if not chosen.other_shape and (only := chosen.only_mask):
+        return masked(view, only[0])
+    indices, block = chosen.indices()
+    shape = chosen.result_shape(block)
+    if 0 in shape:
+        return uninitialised(chosen.device, layout(x.dtype, shape))
+    offsets = weighted_sum(indices)
+    if others := chosen.other_shape:
+        strides, place = chosen.other_strides, chosen.place
+        strides = strides[:place] + (0,) * len(block) + strides[place:]
+        grid = positions(chosen.device, chosen.result_shape((1,) * len(block)), strides)
+        offsets = grid + reshaped(offsets, block + (1,) * (len(others) - place))
+    return gather(view, offsets)
+
+
+def _fitted(value: ndarray, shape: Shape) -> ndarray:
+    """Broadcast a value to the shape that a key selects. It may have extra axes of length 1."""
+    own = value.shape
+    while len(own) > len(shape) and own[0] == 1:
+        own = own[1:]
+    try:
+        return stretched(value if own == value.shape else reshaped(value, own), shape)
+    except ValueError:
+        raise ValueError(
+            f"shape mismatch: a value of shape {value.shape} could not be broadcast to the "
+            f"indexing result of shape {shape}"
+        ) from None
+
+
+def _as_matrix(value: ndarray, chosen: Selection, block: Shape) -> ndarray:
+    """Return a value with a row for each position in the block of indices."""
+    value = _fitted(value, chosen.result_shape(block))
+    rows = range(chosen.place, chosen.place + len(block))
+    axes = (*rows, *(axis for axis in range(value.ndim) if axis not in rows))
+    return reshaped(permuted(value, axes), (math.prod(block), math.prod(chosen.other_shape)))
+
+
+def _one_index(indices: list[Index], block: Shape) -> tuple[Index, int]:
+    """Return a vector of indices that stands for several, and the offset that its 0 reaches."""
+    if len(indices) == 1:
+        return indices[0]._replace(values=vector(indices[0].values)), 0
+    unit = math.gcd(*(index.stride for index in indices)) or 1
+    reaches = [(index.size - 1) * index.stride // unit for index in indices]
+    low = sum(reach for reach in reaches if reach < 0)
+    keys = vector(weighted_sum(indices, unit) - low)
+    distinct = any(index.distinct and index.values.shape == block for index in indices)
+    return Index(keys, sum(map(abs, reaches)) + 1, unit, False, distinct), low * unit
+
+
+def _operands(
+    chosen: Selection, index: Index, shift: int, values: ndarray
+) -> tuple[scatter.Places, Strided]:
+    """Compute all that a scatter reads, apart from the memory that it writes. Hold the lock."""
+
+    def apart(x: ndarray) -> Strided:
+        return stored(x.copy() if node_of(x) is node_of(chosen.view) else x)
+
+    shape = chosen.other_shape
+    shape, (strides,) = collapse(shape, [chosen.other_strides], range(len(shape)))
+    offsets = stored(positions(chosen.device, shape, strides)).buffer if len(shape) > 1 else None
+    keys, source = apart(convert(index.values, INT64, "C")), apart(values)
+    buffer, offset, view = writable(chosen.view)
+    target = Strided(buffer, offset + shift, layout(view.dtype, shape, strides))
+    return scatter.Places(target, offsets, keys, index.size, index.stride), source
+
+
+def _fill_masked(chosen: Selection, value: ndarray) -> bool:
+    """Assign through one mask without counting it, if each position gets the same value."""
+    after = len(chosen.other_shape) - chosen.place
+    if (value.ndim > after and value.shape[-1 - after] != 1) or not (only := chosen.only_mask):
+        return False
+    (mask, axis), view, others = only, chosen.view, chosen.other_shape
+    if value.ndim:
+        value = _fitted(value, chosen.result_shape((1,)))
+        value = reshaped(value, others[:axis] + (1,) * mask.ndim + others[axis:])
+    if axis < len(others):
+        mask = reshaped(mask, mask.shape + (1,) * (len(others) - axis))
+    write(view, apply(OPS[np.where], mask, value, view))
+    return True
+
+
+def assign(x: ndarray, key: Key, value: Any) -> None:
+    """Do `x[key] = value`. Where indices repeat, the last wins."""
+    check_writeable(x)
+    device = common_device(x, value)
+    if reason := obstacle(device, x.dtype):
+        fallback(operator.setitem, (x, _for_numpy(key), value), {}, reason)
+        return
+    chosen = Selection(x, key)
+    if not chosen.arrays:
+        write(chosen.view, value)
+        return
+    value = as_array(value, device, x.dtype)
+    if value.ndim > 1 and len(key) == 1 and x.ndim and not chosen.other_shape and chosen.only_mask:
+        raise TypeError(f"assignment through a mask takes at most 1 axis, not shape {value.shape}")
+    if _fill_masked(chosen, value):
+        return
+    indices, block = chosen.indices()
+    values = _as_matrix(value, chosen, block)
+    if values.size:
+        index, shift = _one_index(indices, block)
+        any_order = index.distinct or not values._layout.strides[0]
+        with lock:
+            scatter.scatter(device, *_operands(chosen, index, shift, values), any_order)
+
+
+def sorted_rows(index: Index, values: ndarray) -> tuple[Index, ndarray]:
+    """Return indices in order, and the rows of values that go with them."""
+    keys = convert(index.wrapped(), np.min_scalar_type(index.size - 1))
+    if not values._layout.strides[0]:
+        keys = sort_real(keys, 0, False, False)
+    else:
+        order = sort_real(keys, 0, False, True)
+        keys, values = pick(keys, order), pick(values, order)
+    return index._replace(values=keys, wraps=False), values
+
+
+def apply_at(op: Op, x: ndarray, key: Any, value: Any = None) -> None:
+    """Do what `ufunc.at` does: update `x[key]` in order, once for each time an index appears."""
+    check_writeable(x)
+    twin: Any = op.twin
+    if (value is None) != (twin.nin == 1):
+        raise ValueError(f"{op.name}.at takes {'no' if twin.nin == 1 else 'a'} second operand")
+    key, device = key if isinstance(key, tuple) else (key,), common_device(x, value)
+    extra = () if value is None else (as_array(value, device),)
+    given = (x.dtype, *(operand.dtype for operand in extra))
+    *inputs, result = map(canonical, twin.resolve_dtypes((*given, None)))
+    loop = loops.bind(op, tuple(inputs), result)
+    if reason := obstacle(device, *given, *inputs, result) or missing_loop(op, loop):
+        fallback(twin.at, (x, _for_numpy(key), *extra), {}, reason)
+        return
+    assert loop is not None
+    chosen = Selection(x, key)
+    if not chosen.arrays:
+        apply_into(chosen.view, op, chosen.view, *extra, casting="unsafe")
+        return
+    indices, block = chosen.indices()
+    values = _as_matrix(as_array(extra[0] if extra else 0, device, inputs[-1]), chosen, block)
+    if values.size:
+        index, shift = _one_index(indices, block)
+        if has_groups(device):
+            index, values = sorted_rows(index, values)
+        with lock:
+            scatter.accumulate_at(device, loop, *_operands(chosen, index, shift, values))

@@ -171,6 +171,15 @@ class ndarray:
 
     # Indexing
 
+    @property
+    def flat(self) -> Any:
+        """The elements in C order, to index, assign to or iterate over."""
+        return IMPLEMENTATIONS[np.flatiter](self)
+
+    @flat.setter
+    def flat(self, values: Any) -> None:
+        self.flat[:] = values
+
     def __getitem__(self, key: Any, /) -> "ndarray":
         return IMPLEMENTATIONS[operator.getitem](self, key)
 

@@ -78,7 +78,7 @@ def function_name(loop: Loop) -> str:
     return "_".join(("op", loop.name, *(CTYPES[dtype].name for dtype in loop.inputs)))
 
 
-def _library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]:
+def library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]:
     """Yield the types, and a function for each loop."""
     used = {*dtypes, *(d for loop in loops for d in (*loop.inputs, loop.result, loop.scope))}
     used |= set(map(part, used))
@@ -202,7 +202,7 @@ def generate(
     return "\n".join(
         [
             define(macros),
-            *_library(dtypes, loops),
+            *library(dtypes, loops),
             "typedef struct {\n  "
             + "\n  ".join([*fixed, "long boundary;", *members])
             + "\n} Args;\n",

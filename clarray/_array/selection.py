@@ -1,0 +1,195 @@
+"""What a key with integer arrays or masks selects. Every index error is raised here."""
+
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._engine.dtypes import BOOL, INT64, kind
+from .._engine.layout import Shape, collapse
+from .._engine.ops import OPS
+from .apply import apply, broadcast_shapes
+from .convert import as_array, convert
+from .ndarray import ndarray, node_of
+from .reduce import reduce
+from .registry import IMPLEMENTATIONS
+from .transfer import to_host
+from .vectors import coordinates, true_positions
+
+_ALL = slice(None)
+_SMALL_MASK = 1 << 16  # a host mask up to this size is quicker to search where it is
+
+
+class Valid(NamedTuple):
+    """An item of a key: int64 indices that are known to lie in `range(n)`, and need no check."""
+
+    values: ndarray
+    distinct: bool = False
+
+
+class Index(NamedTuple):
+    """Checked int64 indices into an axis."""
+
+    values: ndarray
+    size: int
+    stride: int
+    wraps: bool = False  # some may be negative
+    distinct: bool = False
+
+    def wrapped(self) -> ndarray:
+        i = self.values
+        return i + ((i >> 63) & self.size) if self.wraps else i
+
+
+def _plain(item: Any) -> Any:
+    """Return an item of a key as a basic one, or as an array of integers or booleans."""
+    if item is None or item is Ellipsis or item.__class__ in (slice, int, Valid):
+        return item
+    if item.__class__ is ndarray:
+        array: Any = item if item.ndim else to_host(item)
+    elif isinstance(item, np.ndarray | bool | np.bool) or not hasattr(item, "__index__"):
+        array = np.asarray(item)
+        if not array.size and not isinstance(item, np.ndarray):
+            array = array.astype(INT64)
+    else:
+        return operator.index(item)
+    if array.dtype.kind not in "biu":
+        raise IndexError(
+            "only integers, slices, `...`, None, and integer or boolean arrays are valid indices, "
+            f"not {array.dtype if array.ndim else type(item).__name__}"
+        )
+    return array if array.ndim or array.dtype.kind == "b" else int(array)
+
+
+def _is_array(item: Any) -> bool:
+    return isinstance(item, ndarray | np.ndarray | Valid)
+
+
+def _is_mask(item: Any) -> bool:
+    return isinstance(item, ndarray | np.ndarray) and item.dtype == BOOL
+
+
+def extent(indices: ndarray) -> ndarray:
+    """Return the largest of some int64 indices, where -1 counts as 0, -2 as 1, and so on."""
+    folded = indices ^ (indices >> 63)
+    return reduce(OPS[np.maximum], folded, tuple(range(indices.ndim)), INT64)
+
+
+def _out_of_bounds(indices: np.ndarray, axis: int, size: int) -> IndexError:
+    bad = indices[(indices < -size) | (indices >= size)][0]
+    return IndexError(f"index {bad} is out of bounds for axis {axis} with size {size}")
+
+
+class Selection:
+    """A key, taken apart.
+
+    `view` is what its basic items select. `arrays` holds each other item, with the first axis that
+    it indexes in that view and in the whole array. The axes that those make together come at
+    `place` among the view's other axes.
+    """
+
+    def __init__(self, x: ndarray, key: tuple[Any, ...]) -> None:
+        self.device = node_of(x).device
+        items = [_plain(item) for item in key]
+        widths = [i.ndim if _is_mask(i) else i is not None and i is not Ellipsis for i in items]
+        self.arrays: list[tuple[Any, int, int]] = []
+        basic: list[Any] = []
+        advanced: list[tuple[int, int]] = []  # positions in the key and in the view
+        axis = source = 0
+        for number, (item, width) in enumerate(zip(items, widths)):
+            if item is Ellipsis:
+                width = max(x.ndim - sum(widths), 0)
+            if item.__class__ is int or _is_array(item):
+                advanced.append((number, axis))
+            if _is_array(item):
+                if item.__class__ is ndarray and item.device is not self.device:
+                    raise ValueError(f"the array is on {self.device}, its index on {item.device}")
+                self.arrays.append((item if width else item.reshape(1), axis, source))
+                basic += [_ALL] * width or [None]
+            else:
+                basic.append(item)
+            if item.__class__ is not int:
+                axis += width if item is Ellipsis else width or 1
+            source += width
+        self.basic = tuple(basic)
+        whole = () if any(item is Ellipsis for item in basic) else (Ellipsis,)
+        self.view: ndarray = IMPLEMENTATIONS[operator.getitem](x, self.basic + whole)
+        adjacent = advanced and advanced[-1][0] - advanced[0][0] < len(advanced)
+        self.place = advanced[0][1] if adjacent else 0
+
+        indexed = set()
+        for item, axis, source in self.arrays:
+            indexed.update(range(axis, axis + (item.ndim if _is_mask(item) else 1)))
+            for k, n in enumerate(item.shape if _is_mask(item) and item.size else ()):
+                if n != self.view.shape[axis + k]:
+                    raise IndexError(
+                        f"boolean index did not match indexed array along axis {source + k}; size "
+                        f"of axis is {self.view.shape[axis + k]} but that of the mask is {n}"
+                    )
+        view, others = self.view._layout, [a for a in range(self.view.ndim) if a not in indexed]
+        self.other_shape = tuple([view.shape[axis] for axis in others])
+        self.other_strides = tuple([view.strides[axis] for axis in others])
+
+    @property
+    def only_mask(self) -> tuple[ndarray, int] | None:
+        """If the one array is a mask that is not empty: that mask, and its first axis in the view."""
+        item, axis, _ = self.arrays[0]
+        if len(self.arrays) == 1 and _is_mask(item) and item.size:
+            return as_array(item, self.device), axis
+        return None
+
+    def result_shape(self, block: Shape) -> Shape:
+        return self.other_shape[: self.place] + block + self.other_shape[self.place :]
+
+    def indices(self) -> tuple[list[Index], Shape]:
+        """Return checked indices, and the shape to which they broadcast."""
+        view, found = self.view._layout, list[Index]()
+        unchecked = []
+        for item, axis, source in self.arrays:
+            if _is_mask(item):
+                found += self._mask_indices(item, axis)
+                continue
+            size, stride = view.shape[axis], view.strides[axis]
+            if item.__class__ is Valid:
+                found.append(Index(item.values, size, stride, False, item.distinct))
+            elif item.__class__ is ndarray:
+                wraps = kind(item.dtype) == "i" or item.itemsize == 8
+                found.append(Index(convert(item, INT64), size, stride, wraps))
+                unchecked.append((found[-1].values, source, size))
+            else:
+                host = np.asarray(item, INT64)
+                low, high = (host.min(), host.max()) if host.size else (0, 0)
+                found.append(Index(as_array(host, self.device), size, stride, bool(low < 0)))
+                if low < -size or high >= size:
+                    unchecked.append((found[-1].values, source, size))
+        try:
+            block = broadcast_shapes(*(index.values.shape for index in found))
+        except ValueError:
+            shapes = " ".join(str(index.values.shape) for index in found)
+            raise IndexError(
+                f"shape mismatch: indexing arrays could not be broadcast together: {shapes}"
+            ) from None
+        if 0 not in block:
+            extents = [extent(values) for values, _, _ in unchecked]
+            for largest, (values, source, size) in zip(extents, unchecked):
+                if int(largest) >= size:
+                    raise _out_of_bounds(to_host(values), source, size)
+        return found, block
+
+    def _mask_indices(self, mask: Any, axis: int) -> list[Index]:
+        if mask.__class__ is not ndarray and mask.size <= _SMALL_MASK:
+            flat = as_array(np.flatnonzero(mask), self.device)
+        else:
+            flat = true_positions(as_array(mask, self.device))
+        view = self.view._layout
+        sizes, (strides,) = collapse(view.shape, [view.strides], range(axis, axis + mask.ndim))
+        return [Index(*own, False, True) for own in zip(coordinates(flat, sizes), sizes, strides)]
+
+
+def weighted_sum(indices: list[Index], unit: int = 1) -> ndarray:
+    """Return the offsets that some indices reach, in units of so many elements."""
+    terms = [i.wrapped() * (i.stride // unit) if i.stride != unit else i.wrapped() for i in indices]
+    total = terms[0]
+    for term in terms[1:]:
+        total = apply(OPS[np.add], total, term)
+    return total

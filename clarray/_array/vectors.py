@@ -1,0 +1,81 @@
+"""Arrays as vectors: ramps, masks and counts."""
+
+import numpy as np
+
+from .._engine import select
+from .._engine.dtypes import BOOL, INT64, canonical
+from .._engine.layout import Shape, Strided, layout
+from .._runtime.device import Device
+from .convert import convert, filled
+from .fallback import fallback
+from .ndarray import ndarray, node_of, wrap
+from .registry import IMPLEMENTATIONS
+from .transfer import from_host
+from .values import obstacle, positions, stored
+from .views import reshaped
+from .write import writable
+
+
+def vector(x: ndarray) -> ndarray:
+    """Return the elements in C order along one axis: a view if possible."""
+    return x if len(x._layout.shape) == 1 else reshaped(x, (x._layout.size,))
+
+
+def contiguous(x: ndarray) -> Strided:
+    """Compute an array in C order, for a hand-written kernel to read."""
+    return stored(x if x._layout.is_c else convert(x, x.dtype, "C"))
+
+
+def ramp(device: Device, stop: int, start: int = 0, step: int = 1) -> ndarray:
+    """Return a range as int64, on any device."""
+    if device.is_host:
+        return from_host(device, np.arange(start, stop, step, INT64))
+    return positions(device, (len(range(start, stop, step)),), (step,), start)
+
+
+def _mask(x: ndarray) -> Strided:
+    mask = convert(x, BOOL, "C")
+    return stored(mask.copy() if mask._offset % select.MASK_ALIGNMENT else mask)
+
+
+def true_positions(x: ndarray) -> ndarray:
+    """Return the positions, in C order, of the elements that are not zero."""
+    device = node_of(x).device
+    if not x.size:
+        return filled(device, layout(INT64, (0,)), 0)
+    if reason := obstacle(device):
+        return fallback(np.flatnonzero, (x,), {}, reason)
+    return wrap(select.compact(device, _mask(x), None))
+
+
+def masked(x: ndarray, mask: ndarray) -> ndarray:
+    """Return the elements where a mask of the same size is true."""
+    device, x = node_of(x).device, vector(x)
+    if not x.size:
+        return x.copy()
+    if reason := obstacle(device):
+        return fallback(np.extract, (mask, x), {}, reason)
+    return wrap(select.compact(device, _mask(mask), stored(x)))
+
+
+def coordinates(flat: ndarray, shape: Shape) -> list[ndarray]:
+    """Take positions in C order apart, into one array for each axis."""
+    found = []
+    for n in reversed(shape[1:]):
+        outer = flat // (n or 1)
+        found.append(flat - outer * n)
+        flat = outer
+    return [flat, *reversed(found)]
+
+
+def tally(values: ndarray, bins: int) -> ndarray:
+    """Count how often each of `range(bins)` is among some integers. Not for the host device."""
+    device, values = node_of(values).device, vector(values)
+    total = filled(device, layout(INT64, (bins,)), 0)
+    for start in range(0, values.size if bins else 0, select.MOST_TALLIED):
+        piece = values[start : start + select.MOST_TALLIED]
+        tables = select.tally_tables(device, piece.size, bins)
+        counts = filled(device, layout(canonical(np.uint32), (tables, bins)), 0)
+        select.tally(device, contiguous(piece), writable(counts))
+        total = total + (IMPLEMENTATIONS[np.sum](counts, 0, INT64) if tables > 1 else counts[0])
+    return total

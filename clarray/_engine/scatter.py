@@ -1,0 +1,137 @@
+"""Writes to places that are listed in an array. `kernels/select/scatter.h` has the terms."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._runtime import memory
+from .._runtime.context import lock
+from .._runtime.device import Device
+from .._runtime.memory import Buffer
+from .._runtime.programs import Program, define, load_program
+from .._runtime.resources import kernel_text
+from .codegen import function_name, library
+from .dtypes import CTYPES
+from .layout import Strided
+from .loops import COPY, Loop, cast
+from .raw import RAW, has_groups, longs
+from .space import gpu_group
+
+_CPU_TASK = 1 << 15  # places for one work-item
+_CPU_COLUMNS = 256  # fewer neighbouring columns than this are not worth sharing out
+_WINDOW = 1 << 26  # keys whose last rows are found at a time
+_MOST_ROWS = 1 << 31  # in one launch that numbers them with 32 bits
+
+
+class Places(NamedTuple):
+    """Rows and columns of places in a target."""
+
+    target: Strided  # the columns of the row whose key is 0; a vector unless there are `offsets`
+    offsets: Buffer  # of the columns, as int64, or None
+    keys: Strided  # contiguous int64
+    wrap: int  # keys are below this, and a negative one counts back from it
+    scale: int
+
+    @property
+    def by_column(self) -> bool:
+        view = self.target.layout
+        return all(abs(self.scale) < abs(s) for n, s in zip(view.shape, view.strides) if n > 1)
+
+    def operands(self, values: Strided, top: int, bottom: int) -> tuple[Buffer | bytes, ...]:
+        """Return a kernel's OPERANDS, for some of the rows."""
+        target, keys, strides = self.target, self.keys, values.layout.strides
+        args = longs(
+            *(target.offset, keys.offset + top, self.wrap, self.scale, bottom - top),
+            *(target.layout.size, target.layout.strides[0]),
+            *(values.offset + top * strides[0], *strides, self.by_column),
+        )
+        return target.buffer, keys.buffer, self.offsets, values.buffer, args
+
+
+def _run_on_cpu(
+    device: Device, program: Program, places: Places, values: Strided, any_order: bool
+) -> None:
+    rows, columns = values.layout.shape
+    if any_order and (rows > columns or not places.by_column):
+        block = max(_CPU_TASK // columns, 1), min(columns, _CPU_TASK)
+    else:
+        fewest = 1 if places.by_column else _CPU_COLUMNS
+        block = rows, max(-(-columns // device.compute_units), fewest, _CPU_TASK // rows)
+    size = -(-rows // block[0]), -(-columns // block[1])
+    program["run"].launch(size, (1, 1), *places.operands(values, 0, rows), longs(*block))
+
+
+def _launch_size(device: Device, items: int) -> tuple[tuple[int], tuple[int]]:
+    group = gpu_group(device)
+    return (-(-items // group) * group,), (group,)
+
+
+def _path(device: Device) -> str:
+    return f"select/scatter_{'gpu' if has_groups(device) else 'cpu'}.cl"
+
+
+def scatter(device: Device, places: Places, values: Strided, any_order: bool) -> None:
+    """Copy a matrix of values to the places. Of rows with one key the last wins.
+
+    `any_order` promises that keys don't repeat, or that it makes no difference.
+    """
+    rows, columns = values.layout.shape
+    raw = RAW[values.layout.dtype.itemsize]
+    steps = {"LOAD(p)": 0, "UPDATE(state, p)": "*(p)", "STORE(p, state)": "*(p) = state"}
+    macros = {"TARGET": raw, "VALUE": raw, "ACCUMULATES": False, "GROUP": gpu_group(device)}
+    program = load_program(device, _path(device), None, **macros, **steps)  # type: ignore[arg-type]
+    if not has_groups(device):
+        _run_on_cpu(device, program, places, values, any_order)
+        return
+    if any_order:
+        operands = places.operands(values, 0, rows)
+        program["run"].launch(*_launch_size(device, rows * columns), *operands, None, longs(0, 0))
+        return
+    entries = min(places.wrap, _WINDOW, device.memory // 64)
+    owners = memory.allocate(device, 4 * entries)
+    for top in range(0, rows, _MOST_ROWS):
+        count = min(rows - top, _MOST_ROWS)
+        operands = places.operands(values, top, top + count)
+        for start in range(0, places.wrap, entries):
+            window = longs(start, start + entries)
+            claim = *_launch_size(device, count), places.keys.buffer, owners, operands[-1], window
+            program["claim"].launch(*claim, np.int32(True))
+            program["claim"].launch(*claim, np.int32(False))
+            program["run"].launch(*_launch_size(device, count * columns), *operands, owners, window)
+
+
+def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype) -> str:
+    def call(step: Loop, *operands: str) -> str:
+        return operands[0] if step is COPY else f"{function_name(step)}({', '.join(operands)})"
+
+    before, after = cast(dtype, loop.inputs[0]), cast(loop.result, dtype)
+    target, value = CTYPES[dtype].name, CTYPES[loop.inputs[-1]].name
+    operands = call(before, "state"), f"load_splat_{value}(p)"
+    macros: dict[str, int | str] = {
+        **{"W": 2, "INDEX": "long", "WIDE_INDEX": True, "GPU_STYLE": device.style == "gpu"},
+        **{"ACCUMULATES": True, "GROUP": gpu_group(device), "State": target},
+        "TARGET": f"stored_{target}",
+        "VALUE": f"stored_{value}",
+        "LOAD(p)": f"load_splat_{target}(p)",
+        "UPDATE(state, p)": call(after, call(loop, *operands[: len(loop.inputs)])),
+        "STORE(p, state)": f"store_first_{target}(p, state)",
+    }
+    used = [step for step in (before, loop, after) if step is not COPY]
+    return "\n".join([define(macros), *library([dtype], used), kernel_text(_path(device))])
+
+
+def accumulate_at(device: Device, loop: Loop, places: Places, values: Strided) -> None:
+    """Replace each place with `loop(place, value)`, row after row. A unary loop reads no values.
+
+    If the device `has_groups`, the keys must be sorted.
+    """
+    dtype, programs = places.target.layout.dtype, device.context.programs
+    with lock:
+        if (key := ("at", loop, dtype)) not in programs:
+            source = _accumulating_source(device, loop, dtype)
+            programs[key] = Program(device, source, f"{loop.name}.at")
+    if has_groups(device):
+        operands = places.operands(values, 0, values.layout.shape[0])
+        programs[key]["run"].launch(*_launch_size(device, values.layout.size), *operands)
+    else:
+        _run_on_cpu(device, programs[key], places, values, False)

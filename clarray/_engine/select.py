@@ -1,0 +1,74 @@
+"""Keeping the elements where a mask is true, and counting values."""
+
+import numpy as np
+
+from .._runtime import memory
+from .._runtime.device import Device
+from .._runtime.programs import load_program
+from .dtypes import CTYPES, INT64
+from .evaluate import allocate
+from .graph import Node
+from .layout import Strided, layout
+from .ops import OPS
+from .raw import RAW, has_groups, longs
+from .scan import scan
+from .space import gpu_group
+
+MASK_ALIGNMENT = 16
+MOST_TALLIED = 1 << 31  # values in one launch, so that counts fit 32 bits
+
+_CPU_TILE = 1 << 16
+_LOCAL_BINS = 4096
+
+
+def compact(device: Device, mask: Strided, source: Strided | None) -> Node:
+    """Return the elements of a vector where a mask is true. With no vector, return the positions.
+
+    The mask is contiguous, not empty, and starts at a multiple of MASK_ALIGNMENT.
+    """
+    dtype, n = source.layout.dtype if source else INT64, mask.layout.size
+    style, group, tile = "cpu", 1, _CPU_TILE
+    if has_groups(device):
+        style, group, tile = "gpu", gpu_group(device), 16 * gpu_group(device)
+    program = load_program(
+        device,
+        f"select/compact_{style}.cl",
+        RAW=RAW[dtype.itemsize],
+        POSITIONS=not source,
+        GROUP=group,
+        TILE=tile,
+    )
+    tiles = -(-n // tile)
+    launch = (tiles * group,), (group,)
+    args = longs(mask.offset, n, *((source.offset, *source.layout.strides) if source else (0, 0)))
+    sums = allocate(device, layout(INT64, (tiles,)))
+    program["count"].launch(*launch, mask.buffer, sums.buffer, args)
+    if tiles > 1:
+        sums = scan(device, OPS[np.add], sums.whole, 0, INT64)
+    total = np.empty(1, INT64)
+    memory.download(device, sums.buffer, 8 * (tiles - 1), total)
+    result = allocate(device, layout(dtype, (total.item(),)))
+    if result.buffer is not None:
+        elements = source and source.buffer
+        program["keep"].launch(*launch, mask.buffer, sums.buffer, elements, result.buffer, args)
+    return result
+
+
+def tally_tables(device: Device, n: int, bins: int) -> int:
+    """Return how many tables `tally` should be given. CPU threads each count in their own."""
+    return 1 if has_groups(device) else max(min(n // (bins + _CPU_TILE), device.compute_units), 1)
+
+
+def tally(device: Device, values: Strided, counts: Strided) -> None:
+    """Add to uint32 `counts[table, v]`, for each v among contiguous integers that is in range."""
+    n, (tables, bins) = values.layout.size, counts.layout.shape
+    group, local_bins, run = 1, 0, -(-n // tables)
+    if has_groups(device):
+        group, local_bins = gpu_group(device), _LOCAL_BINS if bins <= _LOCAL_BINS else 0
+        run = max(16 * group, n // (16 * device.compute_units * group) * group)
+    value = CTYPES[values.layout.dtype].stored
+    program = load_program(
+        device, "select/tally.cl", VALUE=value, GROUP=group, LOCAL_BINS=local_bins
+    )
+    args = longs(values.offset, n, bins, run, tables)
+    program["run"].launch((-(-n // run) * group,), (group,), values.buffer, counts.buffer, args)

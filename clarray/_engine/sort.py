@@ -1,0 +1,199 @@
+"""Stable sorts of contiguous rows, and binary search.
+
+CPUs run vectorized bitonic networks. GPUs run a network on rows that fit in a work-group, and a
+radix sort on longer ones. All of them order elements as bits, so dtypes of one size share a kernel.
+"""
+
+import struct
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime import memory
+from .._runtime.device import Device
+from .._runtime.memory import Buffer
+from .._runtime.programs import Program, load_program
+from .dtypes import FLOAT16, INT64, UINT64, canonical, kind, part
+from .evaluate import allocate
+from .graph import Node
+from .layout import Strided, layout
+from .ops import OPS
+from .raw import RAW, ceiling_log2, has_groups, longs
+from .scan import scan
+from .space import gpu_group
+
+_LANES = 16
+_CPU_SHORT = 128  # elements that fit in registers
+_CPU_TASK = 1 << 14  # the fewest elements that are worth handing to a thread
+_RADIX_ITEMS = 16  # for each work-item, if local memory allows
+
+
+@cache
+def _order(dtype: np.dtype, descending: bool) -> bytes:
+    """Return the `Order` struct of `kernels/sort/keys.h`."""
+    bits = 8 * dtype.itemsize
+    sign, ones = 1 << (bits - 1), (1 << bits) - 1
+    if kind(dtype) == "f":
+        fraction = {2: 10 if dtype is FLOAT16 else 7, 4: 23, 8: 52}[dtype.itemsize]
+        nans = (1 << fraction) - 1
+        fields = sign * (not descending), sign - 1, nans, sign - 1 - nans, sign - nans
+        first_nan = ones - 2 * nans + 1
+    else:
+        fields = (sign * (kind(dtype) == "i")) ^ (ones * descending), 0, 0, 0, 0
+        first_nan = ones
+    return struct.pack("6Q", *(field << (64 - bits) for field in (*fields, first_nan)))
+
+
+class _Job(NamedTuple):
+    device: Device
+    source: Strided
+    target: Buffer
+    rows: int
+    n: int
+    order: bytes
+    indices: bool
+
+    @property
+    def itemsize(self) -> int:
+        return self.source.layout.dtype.itemsize
+
+    @property
+    def item_bytes(self) -> int:
+        """The size of what a network orders: a key, and perhaps a position."""
+        bits = 8 * self.itemsize + self.indices * ceiling_log2(self.n)
+        return 4 if bits <= 32 else 8 if bits <= 64 else 16
+
+    def network(self, path: str, **macros: Any) -> Program:
+        key = RAW[min(self.item_bytes, 8)]
+        types = {"RAW": RAW[self.itemsize], "KEY": key, "SIGNED": key[1:]}
+        macros |= {"INDICES": self.indices, "PAIRED": self.item_bytes == 16}
+        return load_program(self.device, path, None, **types, **macros)
+
+
+def sort_rows(device: Device, source: Strided, descending: bool, indices: bool) -> Node:
+    """Sort the last axis of C-contiguous real data, or return the int64 positions that would.
+
+    NaNs come last in either direction. The data is not empty, and that axis is longer than one.
+    """
+    view = source.layout
+    result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
+    n, order = view.shape[-1], _order(view.dtype, descending)
+    job = _Job(device, source, result.buffer, view.size // n, n, order, indices)
+    if not has_groups(device):
+        (_cpu_short if n <= _CPU_SHORT else _cpu_long)(job)
+        return result
+    group = gpu_group(device)
+    while _LANES * (group + 2) * min(job.item_bytes, 8) >= device.local_memory:
+        group //= 2
+    if n <= _LANES * group:
+        _gpu_short(job, group)
+    else:
+        _gpu_radix(job)
+    return result
+
+
+def _cpu_short(job: _Job) -> None:
+    run = _CPU_TASK // max(job.n, _LANES)
+    args = longs(job.source.offset, job.rows, job.n, ceiling_log2(job.n), run)
+    job.network("sort/cpu_short.cl")["run"].launch(
+        (-(-job.rows // run),), (1,), job.source.buffer, job.target, job.order, args
+    )
+
+
+def _cpu_long(job: _Job) -> None:
+    device, source, target, rows, n, order, _ = job
+    program, vectors = job.network("sort/cpu_long.cl"), -(-n // _LANES)
+    levels, threads = ceiling_log2(vectors), device.compute_units
+    # Blocks are as large as they can be while every thread still gets several.
+    share = max(rows * vectors // (2 * threads), _CPU_TASK // _LANES)
+    block = min(share.bit_length() - 1, levels)
+    per_row = -(-vectors >> block)
+    run = max(-(-rows // (8 * threads)), _CPU_TASK // n) if per_row == 1 else 1
+    items = -(-rows * per_row // run)
+    work = memory.allocate(device, min(items, rows) * vectors * _LANES * job.item_bytes)
+
+    def args(per_row: int, run: int, top: int, last: bool) -> bytes:
+        return longs(source.offset, rows, n, vectors, block, per_row, run, top, last)
+
+    def blocks(top: int, last: bool) -> None:
+        arguments = args(per_row, run, top, last)
+        program["blocks"].launch((items,), (1,), source.buffer, target, work, order, arguments)
+
+    blocks(0, per_row == 1)
+    for level in range(block + 1, levels + 1):
+        sets, top = _CPU_TASK // (8 * _LANES), level
+        while top > block:
+            pieces = (-(-vectors >> top) << top) // (8 * sets)
+            arguments = work, args(pieces, sets, top, False), np.int32(top == level)
+            program["sweeps"].launch((rows * pieces,), (1,), *arguments)
+            top -= 3
+        blocks(top, level == levels)
+    if per_row > 1 and not job.indices and kind(source.layout.dtype) == "f":
+        program["ties"].launch((rows,), (1,), source.buffer, target, order, args(1, 1, 0, True))
+
+
+def _gpu_short(job: _Job, group: int) -> None:
+    levels = ceiling_log2(job.n)
+    groups = -(-job.rows // (_LANES * group >> levels))
+    args = longs(job.source.offset, job.rows, job.n, levels)
+    job.network("sort/gpu_short.cl", GROUP=group)["run"].launch(
+        (groups * group,), (group,), job.source.buffer, job.target, job.order, args
+    )
+
+
+def _gpu_radix(job: _Job) -> None:
+    device, (elements, offset, _), target, rows, n, order, indices = job
+    group, size = gpu_group(device), job.itemsize
+    count = canonical(np.uint32) if n < 2**31 else UINT64
+    widest, items = max(size, count.itemsize), _RADIX_ITEMS
+    while group * (items * widest + group // 16 + 8) >= device.local_memory and items > 1:
+        items //= 2
+    program = load_program(
+        device,
+        "sort/gpu_radix.cl",
+        RAW=RAW[size],
+        KEY=RAW[max(size, 4)],
+        COUNT=RAW[count.itemsize],
+        GROUP=group,
+        ITEMS=items,
+        INDICES=indices,
+    )
+    tiles = -(-n // (group * items))
+    counts = allocate(device, layout(count, (rows * group, tiles)))
+    launch = (rows * tiles * group,), (group,)
+    shifts = range(0, 8 * size, ceiling_log2(group))
+    positions = None
+    for left, shift in zip(reversed(range(len(shifts))), shifts):
+        args = longs(offset, n, tiles, shift, not shift, not left)
+        program["count"].launch(*launch, elements, counts.buffer, order, args)
+        sums = scan(device, OPS[np.add], counts.whole, 1, count).buffer
+        # The target also holds what every second pass before the last one makes.
+        moved = memory.allocate(device, rows * n * size) if left and (indices or left % 2) else target
+        placed = memory.allocate(device, rows * n * count.itemsize) if indices and left % 2 else target
+        program["move"].launch(*launch, elements, moved, sums, positions, placed, order, args)
+        elements, offset, positions = moved, 0, placed
+
+
+def search(device: Device, table: Strided, wanted: Strided, right: bool) -> Node:
+    """Return where elements belong in a sorted vector. Both are contiguous, of one dtype."""
+    view = wanted.layout
+    result, real = allocate(device, layout(INT64, view.shape, view.strides)), part(view.dtype)
+    group, batch, run = 1, 16, _CPU_TASK // 4
+    if has_groups(device):
+        group, batch = gpu_group(device), 2
+        run = group * batch
+    program = load_program(
+        device,
+        "sort/search.cl",
+        RAW=RAW[real.itemsize],
+        KEY=RAW[max(real.itemsize, 4)],
+        PARTS=view.dtype.itemsize // real.itemsize,
+        GROUP=group,
+        BATCH=batch,
+    )
+    args = longs(table.offset, table.layout.size, wanted.offset, view.size, right, run)
+    buffers = table.buffer, wanted.buffer, result.buffer
+    size = -(-view.size // run) * group
+    program["run"].launch((size,), (group,), *buffers, _order(real, False), args)
+    return result

@@ -1,0 +1,134 @@
+"""Counting and summing elements by bin."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from .._array.apply import apply
+from .._array.convert import as_array, common_device, convert, filled
+from .._array.fallback import fallback
+from .._array.fancy import apply_at, assign, pick
+from .._array.ndarray import ndarray
+from .._array.registry import implements
+from .._array.selection import Valid
+from .._array.sort import search, sort_real
+from .._array.transfer import host_array
+from .._array.values import checked_shape, obstacle
+from .._array.vectors import ramp, tally, vector
+from .._engine.dtypes import BOOL, FLOAT64, INT64, canonical, kind
+from .._engine.layout import layout
+from .._engine.ops import OPS
+from .._engine.raw import has_groups
+
+_ADD, _WHERE = OPS[np.add], OPS[np.where]
+_PIECE = 512  # weights that one work-item of a GPU sums
+
+
+def _sum_by_bin(which: ndarray, weights: ndarray, bins: int) -> ndarray:
+    """Sum a vector of weights by their bins, which lie in `range(bins)`."""
+    device = which.device
+    if has_groups(device) and which.size > 4 * _PIECE * bins:
+        # One work-item sums each bin, so first sum the pieces of full bins. In sorted order, a bin
+        # plus the number of the piece is different for each pair of the two.
+        which = convert(which, np.min_scalar_type(bins))
+        order = sort_real(which, 0, False, True)
+        which = convert(pick(which, order), INT64)
+        pieces, count = which + ramp(device, which.size) // _PIECE, bins + which.size // _PIECE
+        weights = _sum_by_bin(pieces, pick(weights, order), count)
+        owners = filled(device, layout(INT64, (count,)), 0)
+        assign(owners, (Valid(pieces),), which)
+        which = owners
+    sums = filled(device, layout(weights.dtype, (bins,)), 0)
+    apply_at(_ADD, sums, (Valid(convert(which, INT64)),), weights)
+    return sums
+
+
+@implements(np.bincount)
+def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ndarray:
+    """Count how often each of 0, 1, 2, ... occurs in a vector, or sum the weights that it has."""
+    device, minlength = common_device(x, weights), operator.index(minlength)
+    x = as_array(x, device, INT64 if isinstance(x, list | tuple) and not x else None)
+    if x.ndim != 1:
+        raise ValueError(f"bincount takes a vector, not shape {x.shape}")
+    if kind(x.dtype) not in "biu":
+        raise TypeError(f"bincount takes integers, not {x.dtype}")
+    if minlength < 0:
+        raise ValueError(f"minlength must not be negative, but is {minlength}")
+    if reason := obstacle(device, INT64 if weights is None else FLOAT64):
+        return fallback(np.bincount, (x, weights, minlength), {}, reason)
+    x = convert(x, np.uint8) if x.dtype is BOOL else x
+    # As unsigned, a negative number is larger than any other.
+    largest = int(convert(x, np.uint64).max()) if x.size else -1
+    if largest >= 2**63:
+        raise ValueError("bincount takes no negative elements")
+    (bins,) = checked_shape(max(largest + 1, minlength), INT64)
+    if weights is None:
+        return tally(x, bins)
+    weights = as_array(weights, device)
+    if kind(weights.dtype) == "c":
+        raise TypeError(f"cannot safely cast weights from {weights.dtype} to float64")
+    if weights.shape != x.shape:
+        raise ValueError(f"the weights have shape {weights.shape}, but the values {x.shape}")
+    return _sum_by_bin(x, convert(weights, FLOAT64), bins) if x.size else tally(x, bins)
+
+
+def _samples(a: Any, bins: Any, weights: Any) -> tuple[ndarray, ndarray | None]:
+    x = as_array(a, common_device(a, bins, weights))
+    if weights is not None:
+        weights = as_array(weights, x.device)
+        if weights.shape != x.shape:
+            raise ValueError(f"the weights have shape {weights.shape}, but the values {x.shape}")
+    if kind(x.dtype) == "c":
+        raise TypeError("a histogram takes real values")
+    x = vector(convert(x, np.uint8) if x.dtype is BOOL else x)
+    return x, None if weights is None else vector(weights)
+
+
+@implements(np.histogram_bin_edges)
+def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> ndarray:
+    """Return the edges of the bins that `histogram` uses."""
+    x, weights = _samples(a, bins, weights)
+    if isinstance(bins, str):
+        reason = "rules that choose the number of bins have no device implementation"
+        return fallback(np.histogram_bin_edges, (x, bins, range, weights), {}, reason)
+    if bins.__class__ is ndarray and bins.ndim == 1:
+        if (bins[:-1] > bins[1:]).any():
+            raise ValueError("`bins` must increase monotonically, when an array")
+        return bins
+    # The edges depend on nothing but the extremes of the data.
+    bins, extremes = host_array(bins), []
+    if range is not None:
+        range = [np.asarray(end)[()] if end.__class__ is ndarray else end for end in range]
+    elif x.size and not bins.ndim:
+        extremes = [x.min(), x.max()]
+    ends = np.array([np.asarray(end) for end in extremes], x.dtype)
+    return as_array(np.histogram_bin_edges(ends, bins, range), x.device)
+
+
+@implements(np.histogram)
+def histogram(
+    a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+) -> tuple[ndarray, ndarray]:
+    """Count the elements in each bin, or sum their weights. Return that, and the bins' edges.
+
+    `bins` is a number of equal bins, or their edges. Only the last bin includes its upper edge.
+    """
+    x, weights = _samples(a, bins, weights)
+    if reason := obstacle(x.device):
+        return fallback(np.histogram, (x, bins, range, density, weights), {}, reason)
+    edges = histogram_bin_edges(x, bins, range, weights)
+    count = max(edges.size - 1, 0)
+    # Bin 0 holds what is too low, and the one after the last what is too high or NaN.
+    which = search(edges[:-1], x, True)
+    if count:
+        which = apply(_WHERE, x <= edges[-1], which, count + 1)
+    if weights is None:
+        totals = tally(which, count + 2)[1:-1].copy()
+    else:
+        exact = kind(weights.dtype) in "biu"
+        wide = canonical(INT64 if exact else np.result_type(weights.dtype, FLOAT64))
+        totals = _sum_by_bin(which, convert(weights, wide), count + 2)[1:-1].astype(weights.dtype)
+    if density:
+        totals = totals / convert(edges[1:] - edges[:-1], FLOAT64) / totals.sum()
+    return totals, edges

@@ -1,0 +1,202 @@
+"""Distinct elements, and operations on sets of them. Results are sorted."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from .._array.convert import as_array, as_arrays, common_device, filled
+from .._array.fancy import assign, pick
+from .._array.ndarray import ndarray
+from .._array.registry import implements
+from .._array.selection import Valid
+from .._array.sort import search
+from .._array.transfer import host_array
+from .._array.values import uninitialised
+from .._array.vectors import masked, ramp, true_positions, vector
+from .._array.views import permuted, reshaped
+from .._engine.dtypes import BOOL, INT64, UINT64, kind
+from .._engine.layout import layout
+from .cumulative import cumsum
+from .sorting import argsort, lexsort, sort
+
+_FEW = 16  # comparing with this many elements is quicker than searching among them
+
+
+class UniqueAllResult(NamedTuple):
+    values: ndarray
+    indices: ndarray
+    inverse_indices: ndarray
+    counts: ndarray
+
+
+class UniqueCountsResult(NamedTuple):
+    values: ndarray
+    counts: ndarray
+
+
+class UniqueInverseResult(NamedTuple):
+    values: ndarray
+    inverse_indices: ndarray
+
+
+def _joined(a: ndarray, b: ndarray) -> ndarray:
+    both = uninitialised(a.device, layout(np.result_type(a.dtype, b.dtype), (a.size + b.size,)))
+    both[: a.size], both[a.size :] = vector(a), vector(b)
+    return both
+
+
+def _firsts(ordered: ndarray, equal_nan: bool) -> ndarray:
+    """Return a mask of the sorted elements or rows that differ from the one before."""
+    this, previous = ordered[1:], ordered[:-1]
+    differs = this != previous
+    if equal_nan and kind(ordered.dtype) in "fc":
+        differs &= previous == previous  # NaNs come last
+    first = uninitialised(ordered.device, layout(BOOL, ordered.shape[:1]))
+    first[:1], first[1:] = True, differs if ordered.ndim == 1 else differs.any(axis=1)
+    return first
+
+
+def _groups(
+    order: Any, first: ndarray, index: bool, inverse: bool, counts: bool, shape: Any
+) -> list[ndarray]:
+    """Return those of `unique`'s further results that are asked for."""
+    results, device = [], first.device
+    if index:
+        results.append(masked(order, first))
+    if inverse:
+        groups = uninitialised(device, layout(INT64, first.shape))
+        assign(groups, (Valid(order, distinct=True),), cumsum(first) - 1)
+        results.append(reshaped(groups, shape))
+    if counts:
+        bounds = _joined(true_positions(first), as_array(first.size, device))
+        results.append(bounds[1:] - bounds[:-1])
+    return results
+
+
+@implements(np.unique)
+def unique(
+    ar: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Any:
+    """Return the distinct elements, or slices along an axis. They are sorted in any case.
+
+    On request, also return where each first occurs, which each element is, and how often it occurs.
+    """
+    x, wanted = as_array(ar), (return_index, return_inverse, return_counts)
+    if axis is not None:
+        axis = normalize_axis_index(axis, x.ndim)
+    if axis is None or x.ndim == 1:
+        order = argsort(x, None) if return_index or return_inverse else None
+        ordered = sort(x, None) if order is None else pick(vector(x), order)
+        first, shape = _firsts(ordered, equal_nan), x.shape
+        values = masked(ordered, first)
+    else:
+        shape, others = (x.shape[axis],), [a for a in range(x.ndim) if a != axis]
+        width = math.prod(x.shape[a] for a in others)
+        rows = reshaped(permuted(x, (axis, *others)), (*shape, width))
+        order = lexsort(rows.T[::-1]) if width else ramp(x.device, *shape)
+        first = _firsts(pick(rows, order), False)
+        values = pick(x, masked(order, first), axis)
+    return (values, *_groups(order, first, *wanted, shape)) if any(wanted) else values
+
+
+@implements(np.unique_all)
+def unique_all(x: Any, /) -> UniqueAllResult:
+    """Return the distinct elements, where each first is, which each element is, and their counts."""
+    return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
+
+
+@implements(np.unique_counts)
+def unique_counts(x: Any, /) -> UniqueCountsResult:
+    """Return the distinct elements, and how often each occurs."""
+    return UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
+
+
+@implements(np.unique_inverse)
+def unique_inverse(x: Any, /) -> UniqueInverseResult:
+    """Return the distinct elements, and which of those each element is."""
+    return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
+
+
+@implements(np.unique_values)
+def unique_values(x: Any, /) -> ndarray:
+    """Return the distinct elements. Each NaN is distinct."""
+    return unique(x, equal_nan=False)
+
+
+@implements(np.isin)
+def isin(
+    x1: Any,
+    x2: Any,
+    /,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> ndarray:
+    """Say of each element of `x1` whether it is in `x2`. `assume_unique` and `kind` are hints."""
+    if kind not in (None, "sort", "table"):
+        raise ValueError(f"kind must be None, 'sort' or 'table', not {kind!r}")
+    device = common_device(x1, x2)
+    x, members = as_array(x1, device), x2 if x2.__class__ is ndarray else host_array(x2)
+    if members.size <= (1 if x2.__class__ is ndarray else _FEW):
+        found = filled(device, layout(BOOL, x.shape), False)
+        for member in members.reshape(-1):
+            found = found | (x == member)
+    else:
+        members, keys = vector(as_array(members, device)), vector(x)
+        if {members.dtype.kind, x.dtype.kind} == {"i", "u"} and UINT64 in (members.dtype, x.dtype):
+            # Search among wrapped values, since their common dtype, float64, would round them.
+            keys = keys.astype(members.dtype)
+        members = sort(members)
+        nearest = pick(members, search(members[:-1], keys, False))
+        found = reshaped(nearest, x.shape) == x
+    return ~found if invert else found
+
+
+@implements(np.intersect1d)
+def intersect1d(
+    ar1: Any, ar2: Any, assume_unique: bool = False, return_indices: bool = False
+) -> Any:
+    """Return the distinct elements that are in both arrays, and on request where they first are."""
+    a, b = map(vector, as_arrays(ar1, ar2))
+    if not return_indices:
+        both = sort(_joined(a, b) if assume_unique else _joined(unique(a), unique(b)))
+        return masked(both[:-1], both[1:] == both[:-1])
+    (a, in_a), (b, in_b) = unique(a, True), unique(b, True)
+    order = argsort(both := _joined(a, b))
+    both, places = pick(both, order), pick(_joined(in_a, in_b), order)
+    twice = both[1:] == both[:-1]
+    return masked(both[:-1], twice), masked(places[:-1], twice), masked(places[1:], twice)
+
+
+@implements(np.union1d)
+def union1d(ar1: Any, ar2: Any) -> ndarray:
+    """Return the distinct elements that are in either array."""
+    return unique(_joined(*as_arrays(ar1, ar2)))
+
+
+@implements(np.setdiff1d)
+def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> ndarray:
+    """Return the distinct elements of `ar1` that are not in `ar2`."""
+    a, b = as_arrays(ar1, ar2)
+    a = vector(a) if assume_unique else unique(a)
+    return masked(a, isin(a, b, invert=True))
+
+
+@implements(np.setxor1d)
+def setxor1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> ndarray:
+    """Return the distinct elements that are in just one of the arrays."""
+    a, b = as_arrays(ar1, ar2)
+    both = sort(_joined(a, b) if assume_unique else _joined(unique(a), unique(b)))
+    alone = _firsts(both, False)
+    alone[:-1] &= alone[1:]
+    return masked(both, alone)

@@ -1,0 +1,134 @@
+"""Sorting. Every sort is stable, puts NaN last, and treats the two zeros as equal."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from .._array.convert import as_array, as_arrays, convert
+from .._array.fancy import read
+from .._array.ndarray import ndarray
+from .._array.registry import implements
+from .._array.selection import Valid
+from .._array.sort import sort_real
+from .._array.transfer import host_array
+from .._array.vectors import vector
+from .._engine.dtypes import kind
+from .indexing import key_along_axis
+
+
+def _rearranged(x: ndarray, order: ndarray, axis: int) -> ndarray:
+    return read(x, key_along_axis(x, Valid(order), axis))
+
+
+def _real_keys(x: ndarray) -> list[tuple[ndarray, bool]]:
+    """Return keys that order an array, least significant first, and whether each may descend."""
+    if kind(x.dtype) != "c":
+        return [(x, True)]
+    re, im = x.real, x.imag
+    return [(im, True), (re, True), (convert(re != re, np.uint8) * 2 + (im != im), False)]
+
+
+def _order_by(arrays: Sequence[ndarray], axis: int, descending: bool) -> ndarray:
+    """Return the positions that sort by the last array, then by the one before it, and so on."""
+    (key, _), *others = (key for x in arrays for key in _real_keys(x))
+    order = sort_real(key, axis, descending, True)
+    for key, may_descend in others:
+        step = sort_real(_rearranged(key, order, axis), axis, descending and may_descend, True)
+        order = _rearranged(order, step, axis)
+    return order
+
+
+def _with_axis(x: Any, axis: Any, order: Any) -> tuple[ndarray, int]:
+    if order is not None:
+        raise ValueError("cannot specify order, because clarray arrays have no fields")
+    x = as_array(x)
+    if axis is None:
+        return vector(x), 0
+    return x, normalize_axis_index(operator.index(axis), x.ndim)
+
+
+def _check_kind(kind: Any) -> None:
+    if kind is not None and str(kind)[:1].lower() not in ("q", "h", "m", "s"):
+        raise ValueError(f"sort kind must be 'quick', 'heap', 'merge' or 'stable', not {kind!r}")
+
+
+@implements(np.sort)
+def sort(
+    x: Any,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> ndarray:
+    """Return a sorted copy. Whatever `kind` and `stable` are, equal elements keep their order."""
+    _check_kind(kind)
+    x, axis = _with_axis(x, axis, order)
+    if x.dtype.kind == "c":
+        return _rearranged(x, _order_by([x], axis, bool(descending)), axis)
+    return sort_real(x, axis, bool(descending), False)
+
+
+@implements(np.argsort)
+def argsort(
+    x: Any,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> ndarray:
+    """Return the positions that `sort` takes its elements from."""
+    _check_kind(kind)
+    x = as_array(x)
+    x, axis = _with_axis(x if x.ndim else vector(x), axis, order)
+    return _order_by([x], axis, bool(descending))
+
+
+@implements(np.lexsort)
+def lexsort(keys: Any, axis: int = -1) -> ndarray:
+    """Return the positions that sort by the last key, then by the one before it, and so on."""
+    arrays = as_arrays(*keys)
+    if not arrays:
+        raise TypeError("lexsort needs at least one key")
+    if any(x.shape != arrays[0].shape for x in arrays):
+        raise ValueError(f"all keys need the same shape, not {[x.shape for x in arrays]}")
+    if not arrays[0].ndim:
+        return argsort(arrays[0])[0]
+    return _order_by(arrays, _with_axis(arrays[0], operator.index(axis), None)[1], False)
+
+
+def _for_partition(a: Any, kth: Any, axis: Any, kind: str, order: Any) -> tuple[ndarray, int]:
+    x, axis = _with_axis(a, axis, order)
+    ranks, n = host_array(kth), x.shape[axis]
+    if kind != "introselect":
+        raise ValueError(f"select kind must be 'introselect', not {kind!r}")
+    if ranks.dtype.kind not in "iu":
+        error = ValueError if ranks.dtype.kind == "b" else TypeError
+        raise error(f"kth must be an integer or a sequence of them, not {ranks.dtype}")
+    if x.size and ranks.size and not -n <= int(ranks.min()) <= int(ranks.max()) < n:
+        raise ValueError(f"kth {kth} is out of bounds for an axis of size {n}")
+    return x, axis
+
+
+@implements(np.partition)
+def partition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+) -> ndarray:
+    """Return a copy with each `kth` element in its sorted place. It costs as much as `sort`."""
+    return sort(*_for_partition(a, kth, axis, kind, order))
+
+
+@implements(np.argpartition)
+def argpartition(
+    a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
+) -> ndarray:
+    """Return the positions that `partition` takes its elements from."""
+    return argsort(*_for_partition(a, kth, axis, kind, order))

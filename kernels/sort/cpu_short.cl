@@ -1,0 +1,34 @@
+// Rows of up to 128 elements, sorted in registers. Each work-item takes a run of rows.
+
+#include "sort/cpu.h"
+
+typedef struct {
+  long offset, rows, n, levels, run;
+} Args;
+
+CPU_KERNEL void run(global const RAW *source, global Result *target, Order order, Args args) {
+  source += args.offset;
+  long n = args.n, begin = get_global_id(0) * args.run, end = min(begin + args.run, args.rows);
+  int shift = max((int)args.levels - 4, 0), within = (1 << shift) - 1;  // a row's vectors
+  Mask ties = 0;
+  for (long first = begin; first < end; first += 8 >> shift) {
+    Items x[8];
+    EACH(j) {
+      long row = min(first + (j >> shift), end - 1);
+      x[j] = read_items(source + row * n, 16 * (j & within), n, order, &ties);
+    }
+    sort_vectors(x, args.levels);
+    // Padding may spill into the rows that this work-item has yet to write.
+    Items sorted[8];
+    EACH(j) sorted[j] = x[j];
+    for (int j = 0; j < 8; j++) {
+      long at = (first + (j >> shift)) * n + 16 * (j & within);
+      if (16 * (j & within) < n) write_items(target + at, end * n - at, sorted[j], order);
+    }
+  }
+#if !INDICES
+  if (order.magnitude && any(ties))
+    for (long row = begin; row < end; row++)
+      restore_ties(source + row * n, target + row * n, n, order);
+#endif
+}
