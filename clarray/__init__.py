@@ -76,6 +76,7 @@ from ._array.ndarray import ndarray
 from ._namespace.calculus import cross, diff, ediff1d, gradient, polyval, trapezoid
 from ._namespace.closeness import allclose, array_equal, array_equiv, isclose
 from ._namespace.complex_parts import angle, imag, iscomplex, isreal, real
+from ._namespace.counting import bincount, histogram, histogram_bin_edges
 from ._namespace.covariance import average, corrcoef, cov
 from ._namespace.creation import (
     array,
@@ -93,6 +94,14 @@ from ._namespace.creation import (
     ones_like,
     zeros,
     zeros_like,
+)
+from ._namespace.cumulative import (
+    cumprod,
+    cumsum,
+    cumulative_prod,
+    cumulative_sum,
+    nancumprod,
+    nancumsum,
 )
 from ._namespace.data_types import (
     astype,
@@ -222,6 +231,21 @@ from ._namespace.exchange import (
     savez_compressed,
 )
 from ._namespace.grids import c_, mgrid, ogrid, r_
+from ._namespace.indexing import (
+    choose,
+    compress,
+    delete,
+    extract,
+    place,
+    put,
+    put_along_axis,
+    putmask,
+    repeat,
+    select,
+    take,
+    take_along_axis,
+    unravel_index,
+)
 from ._namespace.inspection import (
     __array_namespace_info__,
     isscalar,
@@ -335,8 +359,31 @@ from ._namespace.ranges import (
     logspace,
     meshgrid,
 )
-from ._namespace.searching import argmax, argmin, where
+from ._namespace.searching import (
+    argmax,
+    argmin,
+    argwhere,
+    count_nonzero,
+    digitize,
+    flatnonzero,
+    nonzero,
+    searchsorted,
+    where,
+)
+from ._namespace.sets import (
+    intersect1d,
+    isin,
+    setdiff1d,
+    setxor1d,
+    union1d,
+    unique,
+    unique_all,
+    unique_counts,
+    unique_inverse,
+    unique_values,
+)
 from ._namespace.signals import convolve, correlate, interp
+from ._namespace.sorting import argpartition, argsort, lexsort, partition, sort
 from ._namespace.statistics import all, amax, amin, any, max, mean, min, prod, ptp, std, sum, var
 from ._namespace.timing import synchronize
 from ._namespace.ufunc import ufunc

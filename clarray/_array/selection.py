@@ -117,7 +117,7 @@ class Selection:
         adjacent = advanced and advanced[-1][0] - advanced[0][0] < len(advanced)
         self.place = advanced[0][1] if adjacent else 0
 
-        indexed = set()
+        indexed: set[int] = set()
         for item, axis, source in self.arrays:
             indexed.update(range(axis, axis + (item.ndim if _is_mask(item) else 1)))
             for k, n in enumerate(item.shape if _is_mask(item) and item.size else ()):
@@ -132,7 +132,7 @@ class Selection:
 
     @property
     def only_mask(self) -> tuple[ndarray, int] | None:
-        """If the one array is a mask that is not empty: that mask, and its first axis in the view."""
+        """If the one array is a mask that is not empty: that, and its first axis in the view."""
         item, axis, _ = self.arrays[0]
         if len(self.arrays) == 1 and _is_mask(item) and item.size:
             return as_array(item, self.device), axis

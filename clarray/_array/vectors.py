@@ -29,7 +29,7 @@ def contiguous(x: ndarray) -> Strided:
 def ramp(device: Device, stop: int, start: int = 0, step: int = 1) -> ndarray:
     """Return a range as int64, on any device."""
     if device.is_host:
-        return from_host(device, np.arange(start, stop, step, INT64))
+        return from_host(device, np.arange(start, stop, step, dtype=INT64))
     return positions(device, (len(range(start, stop, step)),), (step,), start)
 
 

@@ -42,9 +42,7 @@ _PANEL = 128  # chunks that one CPU work-item carries down an outer axis
 class Schedule:
     """The order in which an input is scanned. `kernels/scan/lanes.h` has the terms."""
 
-    def __init__(
-        self, device: Device, op: Op, source: Layout, axis: int, dtype: np.dtype
-    ) -> None:
+    def __init__(self, device: Device, op: Op, source: Layout, axis: int, dtype: np.dtype) -> None:
         associative = op.twin in _ASSOCIATIVE
         working = widened(dtype) if associative else dtype
         combine = loops.bind(op, (working, working), working)
@@ -62,7 +60,7 @@ class Schedule:
         self.group = gpu_group(device) if self.gpu else 1
         self.along = associative and inner == 1
         if self.along:
-            self.axes = [axis], [], before
+            self.axes = [axis], list[int](), before
             self.outputs, self.steps = outer, -(-shape[axis] // self.width)
         else:
             self.axes = after, before, [axis]
@@ -133,7 +131,9 @@ class Schedule:
         variant = path, macros["STORE"]
         return Plan(device, steps, form, fields, launch, source, variant, self.combine)
 
-    def run(self, device: Device, source: Edge, values: Buffer, totals: Buffer, totals_only: bool) -> None:
+    def run(
+        self, device: Device, source: Edge, values: Buffer, totals: Buffer, totals_only: bool
+    ) -> None:
         with lock:
             trace = trace_of(device, source, 0)
             value = trace.results[0]

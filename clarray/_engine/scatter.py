@@ -108,8 +108,13 @@ def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype) -> str:
     target, value = CTYPES[dtype].name, CTYPES[loop.inputs[-1]].name
     operands = call(before, "state"), f"load_splat_{value}(p)"
     macros: dict[str, int | str] = {
-        **{"W": 2, "INDEX": "long", "WIDE_INDEX": True, "GPU_STYLE": device.style == "gpu"},
-        **{"ACCUMULATES": True, "GROUP": gpu_group(device), "State": target},
+        "W": 2,
+        "INDEX": "long",
+        "WIDE_INDEX": True,
+        "GPU_STYLE": device.style == "gpu",
+        "ACCUMULATES": True,
+        "GROUP": gpu_group(device),
+        "State": target,
         "TARGET": f"stored_{target}",
         "VALUE": f"stored_{value}",
         "LOAD(p)": f"load_splat_{target}(p)",

@@ -169,8 +169,12 @@ def _gpu_radix(job: _Job) -> None:
         program["count"].launch(*launch, elements, counts.buffer, order, args)
         sums = scan(device, OPS[np.add], counts.whole, 1, count).buffer
         # The target also holds what every second pass before the last one makes.
-        moved = memory.allocate(device, rows * n * size) if left and (indices or left % 2) else target
-        placed = memory.allocate(device, rows * n * count.itemsize) if indices and left % 2 else target
+        moved = (
+            memory.allocate(device, rows * n * size) if left and (indices or left % 2) else target
+        )
+        placed = (
+            memory.allocate(device, rows * n * count.itemsize) if indices and left % 2 else target
+        )
         program["move"].launch(*launch, elements, moved, sums, positions, placed, order, args)
         elements, offset, positions = moved, 0, placed
 

@@ -110,7 +110,7 @@ def unique(
 
 @implements(np.unique_all)
 def unique_all(x: Any, /) -> UniqueAllResult:
-    """Return the distinct elements, where each first is, which each element is, and their counts."""
+    """Return the distinct elements, where each first is, which each element is, and counts."""
     return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
 
 

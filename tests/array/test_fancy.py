@@ -1,0 +1,190 @@
+import numpy as np
+import pytest
+from support import needs_opencl, random, same
+
+import clarray as xp
+from clarray._array.fancy import apply_at
+from clarray._engine import scatter
+from clarray._engine.ops import OPS
+
+DATA = np.arange(120, dtype="int32").reshape(4, 5, 6)
+MASK = random(DATA.shape, "bool")
+ROWS, ALL = np.array([3, -1, 0, 3]), slice(None)
+KEYS = [
+    ROWS,
+    (ALL, ROWS),
+    (..., ROWS.reshape(2, 2)),
+    (ROWS, ALL, ROWS),
+    (ALL, ROWS[:, None], ROWS),
+    (1, slice(None, None, -2), ROWS),
+    (ALL, ROWS, ..., 2),
+    (None, ROWS, None),
+    MASK,
+    MASK[..., 0],
+    (ALL, MASK[0]),
+    (MASK[:, 0, 0], 1),
+    (2, ALL, MASK[0, 0]),
+    (np.array([True, False, True, False]), ALL, [1, 4]),
+    True,
+    (ALL, False),
+    (ROWS, True),
+    [],
+    ([[0], [1]], np.array([4, 0], "uint8")),
+    np.array(2),
+    (ROWS, slice(0)),
+]
+
+
+def on_device(key):
+    items = key if isinstance(key, tuple) else (key,)
+    return tuple(xp.asarray(item) if isinstance(item, np.ndarray) else item for item in items)
+
+
+@pytest.mark.parametrize("key", KEYS, ids=range(len(KEYS)))
+def test_read_and_write(key):
+    same(xp.asarray(DATA)[key], DATA[key])
+    same(xp.asarray(DATA)[on_device(key)], DATA[key])
+    for value in (random(DATA[key].shape, "int32"), -7):
+        x, expected = xp.asarray(DATA), DATA.copy()
+        x[on_device(key)] = expected[key] = value
+        same(x, expected)
+
+
+def test_through_a_reversed_view():
+    x, expected = xp.asarray(DATA), DATA.copy()
+    for array in (x, expected):
+        view = array.T[::-1, 1:, ::-1]
+        view[ROWS, ROWS[::-1]] = view[[0, 1, 2, 2], 0] + 1000
+        view[MASK.T[:, 1:]] *= -1
+    same(x, expected)
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("dtype", ["int8", "complex64"])
+def test_the_last_of_repeated_indices_wins(dtype, monkeypatch):
+    monkeypatch.setattr(scatter, "_WINDOW", 16)
+    index, values = random(600, "int64") % 80 - 40, random(600, dtype)
+    x, expected = xp.asarray(np.zeros(40, dtype)), np.zeros(40, dtype)
+    x[index] = expected[index] = values
+    same(x, expected)
+
+
+@pytest.mark.gpu_kernels
+def test_mask_over_several_tiles():
+    data, mask = random(4200), random(4200, "bool")
+    same(xp.asarray(data)[xp.asarray(mask)], data[mask])
+
+
+@pytest.mark.parametrize("density", [0, 0.001, 0.5, 1])
+def test_large_masks(density):
+    data = random(200_003)
+    mask = np.random.default_rng(0).random(data.size) < density
+    same(xp.asarray(data)[::-1][xp.asarray(mask)], data[::-1][mask])
+    same(xp.flatnonzero(xp.asarray(mask)[3:]), np.flatnonzero(mask[3:]))
+
+
+def test_large_scatters():
+    data, index = random((300, 700), "int32"), random(400, "int64") % 300
+    for key in (index, (ALL, index)):
+        x, expected = xp.asarray(data), data.copy()
+        x[key] = expected[key] = random(data[key].shape, "int32", 1)
+        same(x, expected)
+
+
+def test_overlap_and_pending_readers():
+    expected = np.array([3, 2, 1, 0, 0])
+    x = xp.asarray(expected)
+    before, picked = x + 1, x[[0, 1]]
+    for array in (x, expected):
+        array[[1, 2, 3, 4]] = array[:4]
+    x[x] = xp.arange(5)
+    expected[expected.copy()] = np.arange(5)
+    same(x, expected)
+    same(before, np.array([4, 3, 2, 1, 1]))
+    same(picked, np.array([3, 2]))
+
+
+def test_a_scalar_index_gives_a_view_and_an_array_a_copy():
+    x = xp.zeros((3, 2), "int32")
+    x[xp.asarray(1)][0] = 5
+    x[xp.asarray([0, 2])[1]][0] = 7
+    same(x[:, 0], np.array([0, 0, 7], "int32"))
+
+
+@needs_opencl
+def test_filling_through_a_mask_reads_nothing_back():
+    x, expected = xp.asarray(DATA), DATA.copy()
+    mask, row = xp.asarray(MASK), xp.arange(6, dtype="int32")
+    with xp.profile() as profile:
+        x[mask] = 0
+        x[mask[..., 0]] = row
+        xp.synchronize(x)
+    assert profile.transfers == 0
+    expected[MASK] = 0
+    expected[MASK[..., 0]] = np.arange(6)
+    same(x, expected)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        np.array([0, 4]),
+        np.array([-5, 0]),
+        np.array([2**62]),
+        (ROWS, 5),
+        np.array([0.0]),
+        1.5,
+        "a",
+        MASK[:3],
+        (ROWS, ROWS[:3]),
+        (MASK, 0),
+        (..., ROWS, ...),
+    ],
+    ids=range(11),
+)
+def test_a_bad_index_raises_and_changes_nothing(key):
+    x = xp.asarray(DATA)
+    for form in (key, on_device(key)):
+        with pytest.raises(IndexError):
+            x[form]
+        with pytest.raises(IndexError):
+            x[form] = 0
+    same(x, DATA)
+
+
+def test_bad_values():
+    x = xp.asarray(DATA)
+    for key in (ROWS, MASK, MASK[..., 0]):
+        with pytest.raises(ValueError):
+            x[key] = [1, 2]
+    with pytest.raises(TypeError):
+        x[MASK] = DATA
+    with pytest.raises(ValueError, match="read-only"):
+        xp.broadcast_to(x, (2, 4, 5, 6))[[0]] = 1
+    same(x, DATA)
+
+
+@pytest.mark.gpu_kernels
+def test_at_adds_in_order():
+    index, values = random(300, "int64") % 14 - 7, random((300, 2))
+    x, expected = xp.asarray(values[:7]), values[:7].copy()
+    apply_at(OPS[np.add], x, index, values)
+    np.add.at(expected, index, values)
+    same(x, expected)
+
+
+@pytest.mark.parametrize(
+    ("twin", "key", "operands"),
+    [
+        (np.add, (ROWS, ALL, ROWS), (1,)),
+        (np.maximum, MASK, (np.int32(50),)),
+        (np.negative, (ALL, ROWS), ()),
+        (np.multiply, [1, 1], (np.float32(1.5),)),
+        (np.add, (1, slice(2)), (3,)),
+    ],
+)
+def test_at(twin, key, operands):
+    x, expected = xp.asarray(DATA), DATA.copy()
+    apply_at(OPS[twin], x, key, *operands)
+    twin.at(expected, key, *operands)
+    same(x, expected)

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+from support import DTYPES, random, same
+
+import clarray as xp
+
+
+def awkward(shape, dtype):
+    """Return data with many ties, and every special value."""
+    data, rng = random(shape, dtype), np.random.default_rng(1)
+    if data.dtype.kind in "iu":
+        special = [0, 1, np.iinfo(dtype).min, np.iinfo(dtype).max]
+    else:
+        special = [0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1.0]
+    for part in (data.real, data.imag) if data.dtype.kind == "c" else (data,):
+        chosen = rng.random(shape) < 0.5
+        part[chosen] = rng.choice(np.array(special, part.dtype), chosen.sum())
+    return data
+
+
+def check(data, axis=-1, descending=False):
+    keys = data if not descending else -data if data.dtype.kind in "fc" else ~data
+    order, x = np.argsort(keys, axis, stable=True), xp.asarray(data)
+    same(xp.argsort(x, axis=axis, descending=descending), order)
+    result = xp.sort(x, axis=axis, descending=descending)
+    assert result.dtype == data.dtype
+    assert result.tobytes() == np.take_along_axis(data, order, axis).tobytes()
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("descending", [False, True])
+def test_dtypes(dtype, descending):
+    check(awkward((3, 50), dtype), descending=descending)
+
+
+@pytest.mark.parametrize("n", [2, 3, 16, 17, 33, 128, 129, 1000, 4096, 4097, 20_000, 300_001])
+def test_lengths(n):
+    check(awkward((40_000 // n + 1, n), "float32"))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_long_rows_of_other_sizes(dtype):
+    check(awkward(70_000, dtype), descending=True)
+
+
+@pytest.mark.gpu_kernels
+def test_network_kernel():
+    check(awkward((3, 40), "float32"))
+
+
+@pytest.mark.gpu_kernels
+def test_radix_kernels():
+    data = awkward(4200, "int8")
+    same(xp.argsort(xp.asarray(data)), np.argsort(data, stable=True))
+
+
+def test_bfloat16():
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    data = awkward(60, "float32").astype(bfloat16)
+    same(xp.argsort(xp.asarray(data)), np.argsort(data.astype("float32"), stable=True))
+
+
+def test_axes_views_and_edges():
+    data = awkward((4, 5, 6), "float32")
+    for axis in (0, -2):
+        check(data, axis)
+    x = xp.asarray(data)
+    same(np.sort(x[1:, ::-2], axis=None, kind="stable"), np.sort(data[1:, ::-2], axis=None))
+    x[1].sort(axis=0)
+    data[1].sort(axis=0)
+    same(x, data)
+    check(data[:, :0])
+    check(data[..., :1])
+    same(xp.argsort(xp.asarray(3)), np.argsort(3))
+    for keywords in ({"kind": "bubble"}, {"order": "a"}, {"axis": 3}):
+        with pytest.raises(ValueError):
+            xp.sort(x, **keywords)
+
+
+def test_lexsort_and_partition():
+    keys = random((3, 2, 50), "int32") % 3
+    same(xp.lexsort(xp.asarray(keys)), np.lexsort(keys))
+    same(np.lexsort((xp.asarray(keys[0]), keys[1]), 0), np.lexsort(keys[:2], 0))
+    data = random(50)
+    middle = np.partition(data, 7)[7]
+    same(xp.partition(data, 7)[7], middle)
+    assert (data[np.asarray(xp.argpartition(data, [7, -1]))[:7]] < middle).all()
+    with pytest.raises(ValueError, match="kth"):
+        xp.partition(data, 50)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["int8", pytest.param("float32", marks=pytest.mark.gpu_kernels), "uint64", "complex64"]
+)
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searchsorted(dtype, side):
+    table, wanted = np.sort(awkward(99, dtype)), awkward((3, 70), dtype)
+    same(xp.searchsorted(table, wanted, side), np.searchsorted(table, wanted, side))
+
+
+def test_searchsorted_arguments():
+    data = np.array([5, 1, 3], "int8")
+    x, order = xp.asarray(data), np.argsort(data)
+    for wanted in (3, 1000, np.float32(2.5), []):
+        same(x.searchsorted(wanted, sorter=order), data.searchsorted(wanted, sorter=order))
+    same(xp.searchsorted(x[:0], x), np.zeros(3, int))
+    for keywords in ({"side": "up"}, {"sorter": [0, 1, 3]}, {"sorter": [0]}):
+        with pytest.raises(ValueError):
+            xp.searchsorted(x, 1, **keywords)
