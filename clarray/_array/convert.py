@@ -70,9 +70,12 @@ def convert(x: ndarray, dtype: Any, order: Any = "K", copy: bool = False) -> nda
             return x
     device = node_of(x).device
     if reason := obstacle(device, source.dtype, dtype):
+        scalar = x._is_scalar
         if dtype is not source.dtype:
             x = IMPLEMENTATIONS["fallback"](np.ndarray.astype, (x, dtype), {}, reason)
-        return from_host(device, to_host(x), view)
+        result = from_host(device, to_host(x), view)
+        result._is_scalar = scalar
+        return result
     warn_if_discarding(source.dtype, dtype)
     node = evaluate.defer(device, view, cast(source.dtype, dtype), (edge_of(x),))
     return wrap(node, None, x._is_scalar)
