@@ -19,11 +19,12 @@ _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
 
 
 class Ending(NamedTuple):
-    """What a reduction adds to the steps of its input."""
+    """What a reduction or a scan adds to the steps of its input."""
 
     combine: Loop
     written: tuple[np.dtype, ...]
     along: bool
+    name: str = "reduce"  # differs between loops that the other members don't tell apart
 
 
 def type_macros(dtype: np.dtype) -> dict[str, int | str]:

@@ -66,7 +66,7 @@ class Plan:
             names = [step[0].name for step in steps if isinstance(step[0], Loop)]
             label = " ".join(names[:12] + ["..."] * (len(names) > 12)) or "copy"
             if ending:
-                label = f"reduce {ending.combine.name}" + (f" of {label}" if names else "")
+                label = f"{ending.name} {ending.combine.name}" + (f" of {label}" if names else "")
             source = generate(bare, form, fields, ending) + loop_source()
             programs[key] = Program(device, source, label)
         self.kernel = programs[key]["run"]

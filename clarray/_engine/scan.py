@@ -14,7 +14,7 @@ from .._runtime.memory import Buffer
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
 from . import loops
-from .codegen import function_name, in_scope
+from .codegen import Ending, function_name, in_scope
 from .dtypes import CTYPES, INT64, widened
 from .evaluate import allocate, finish, trace_of
 from .graph import Edge, Node
@@ -128,8 +128,8 @@ class Schedule:
             return define(macros) + in_scope(self.totals.dtype, kernel_text(path))
 
         launch = -(-items // self.group), self.group
-        variant = path, macros["STORE"]
-        return Plan(device, steps, form, fields, launch, source, variant, self.combine)
+        ending = Ending(self.combine, (self.result.dtype,), self.along, f"{access} scan")
+        return Plan(device, steps, form, fields, launch, source, ending)
 
     def run(
         self, device: Device, source: Edge, values: Buffer, totals: Buffer, totals_only: bool
