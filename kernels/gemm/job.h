@@ -6,14 +6,23 @@ typedef struct {
   long outer, depth, batch0, batch1, batch2;
 } Strides;
 
-// Mirrors `Plan` in grid.py.
+// A divisor, with a reciprocal that divides numbers below 2^30 by multiplying and shifting.
+typedef struct {
+  long value;
+  uint reciprocal, shift;
+} Base;
+
+// Mirrors `_job` in grid.py.
 typedef struct {
   Strides a, b;
   long m, n, k;
   long batch0, batch1, batch2;
-  long tiles_m, tiles_n;
-  long splits, split_depth;  // K is cut into this many parts, each with a result of its own
-  long first, end;           // the tiles of this launch
+  long split_depth;  // K is cut into parts this long, each with a result of its own
+  // The bases of a tile number's digits. Tiles are numbered down the columns of bands of rows, so
+  // that those in flight together share operands in the cache.
+  Base in_matrix, in_band, in_column, in_last_column, splits, in_batch2, in_batch1;
+  long full_bands;
+  long first, end;  // the tiles of this launch
   long a_offset, b_offset, c_offset;
 } Job;
 
@@ -23,18 +32,11 @@ typedef struct {
   long a, b, c;  // offsets of the tile's first elements
 } Tile;
 
-// Tiles are numbered down the columns of bands this many tiles high, so that those in flight
-// together share operands in the cache.
-#ifndef BAND
-#define BAND 8
-#endif
-
-// Returns the lowest digit of `*number` in this base, and removes it.
-INLINE Index take_digit(Index *number, Index base) {
-  if (base == 1) return 0;
-  Index rest = *number / base, digit = *number - rest * base;
-  *number = rest;
-  return digit;
+// Returns the lowest digit of `*number`, and removes it.
+INLINE Index take_digit(Index *number, Base base) {
+  Index all = *number;
+  *number = sizeof(Index) == 4 ? (ulong)(uint)all * base.reciprocal >> base.shift : all / base.value;
+  return all - *number * (Index)base.value;
 }
 
 INLINE long tile_offset(Strides s, Tile t, Index outer) {
@@ -44,18 +46,17 @@ INLINE long tile_offset(Strides s, Tile t, Index outer) {
 
 INLINE Tile locate(Job job, Index number) {
   Tile t;
-  Index tiles_m = job.tiles_m, tiles_n = job.tiles_n;
-  Index in_band = take_digit(&number, tiles_m * tiles_n), band = in_band / tiles_n / BAND * BAND;
-  in_band -= band * tiles_n;
-  t.row = (band + take_digit(&in_band, min((Index)BAND, tiles_m - band))) * TILE_M;
-  t.col = in_band * TILE_N;
+  Index band = take_digit(&number, job.in_matrix), col = take_digit(&band, job.in_band);
+  Index row = band < (Index)job.full_bands ? take_digit(&col, job.in_column) : take_digit(&col, job.in_last_column);
+  t.row = (band * (Index)job.in_column.value + row) * TILE_M;
+  t.col = col * TILE_N;
 
   Index split = take_digit(&number, job.splits);
   t.k_first = split * (Index)job.split_depth;
   t.depth = min((Index)job.split_depth, (Index)job.k - t.k_first);
   long matrix = split * (job.batch0 * job.batch1 * job.batch2) + number;
-  t.batch2 = take_digit(&number, job.batch2);
-  t.batch1 = take_digit(&number, job.batch1);
+  t.batch2 = take_digit(&number, job.in_batch2);
+  t.batch1 = take_digit(&number, job.in_batch1);
   t.batch0 = number;
 
   t.a = job.a_offset + tile_offset(job.a, t, t.row);

@@ -17,10 +17,13 @@
 #include "gemm/element.h"
 #include "gemm/job.h"
 
+#ifndef LANES
+#define LANES 8
+#endif
 #define ITEMS_M (TILE_M / WORK_M)
 #define ITEMS_N (TILE_N / WORK_N)
 #define ITEMS (ITEMS_M * ITEMS_N)
-#define LANES_N (ITEMS_N < 8 ? ITEMS_N : 8)  // a warp covers a compact patch, 8 items wide
+#define LANES_N (ITEMS_N < LANES ? ITEMS_N : LANES)  // a warp covers a patch this many items wide
 
 #define QUADS(width) ((width) * TILE_K / 4)
 #define QUADS_EACH(width) ((QUADS(width) + ITEMS - 1) / ITEMS)
@@ -96,10 +99,13 @@ INLINE void deposit(local Sum4 *panel, Stored4 quad, int i, int width, bool alon
     UNPACK(b_line[(k) % 2] + 4 * j, four);                                          \
   }
 
+// Going back and forth lets each multiplication reuse an operand of the one before.
 #define MULTIPLY_LINE(k)                                                            \
   UNROLL for (int i = 0; i < WORK_M; i++)                                           \
-    UNROLL for (int j = 0; j < WORK_N; j++)                                         \
-      sums[i][j] = multiply_add(a_line[(k) % 2][i], b_line[(k) % 2][j], sums[i][j])
+    UNROLL for (int turn = 0; turn < WORK_N; turn++) {                              \
+      int j = i % 2 ? WORK_N - 1 - turn : turn;                                     \
+      sums[i][j] = multiply_add(a_line[(k) % 2][i], b_line[(k) % 2][j], sums[i][j]); \
+    }
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
 void run(global const Stored *restrict a, global const Stored *restrict b,

@@ -71,17 +71,39 @@ class Operand(NamedTuple):
         return self.depth_stride == 1 or (self.outer_stride != 1 and self.depth == 1)
 
     @property
-    def line(self) -> int:
-        """The length of the axis that `along_k` names."""
+    def length(self) -> int:
+        """The length of a line: a run of elements along the axis that `along_k` names."""
         return self.depth if self.along_k else self.outer
 
+    @property
+    def lines(self) -> int:
+        return self.outer if self.along_k else self.depth
+
+    @property
+    def pitch(self) -> int:
+        """The stride from one line to the next."""
+        return self.outer_stride if self.along_k else self.depth_stride
+
     def has_aligned_lines(self, width: int) -> bool:
-        """Whether every line is contiguous and starts at a multiple of `width` elements."""
-        step, pitch = self.depth_stride, self.outer_stride
-        if not self.along_k:
-            step, pitch = pitch, step
-        starts = (self.offset, pitch, *self.batch_strides)
-        return (step == 1 or self.line == 1) and all(start % width == 0 for start in starts)
+        """Return whether every line is contiguous and starts at a multiple of `width` elements."""
+        step = self.depth_stride if self.along_k else self.outer_stride
+        starts = (self.offset, self.pitch, *self.batch_strides)
+        return (step == 1 or self.length == 1) and all(start % width == 0 for start in starts)
+
+    @property
+    def has_quads(self) -> bool:
+        """Whether lines are made of whole, aligned vectors of four."""
+        return self.has_aligned_lines(4) and self.length % 4 == 0
+
+
+class Tiling(NamedTuple):
+    """The size of a tile, how deep one step goes, and how much of K each tile covers."""
+
+    m: int
+    n: int
+    step: int
+    depth: int
+    splits: int
 
 
 class Geometry(NamedTuple):
@@ -99,6 +121,10 @@ class Geometry(NamedTuple):
     def sizes(self) -> tuple[int, int, int]:
         return self.a.outer, self.b.outer, self.a.depth
 
+    def stored_batch(self, operand: Operand) -> Shape:
+        """Return the batch without the axes along which an operand is broadcast."""
+        return tuple(n if stride else 1 for n, stride in zip(self.batch, operand.batch_strides))
+
     def tiles(self, tile_m: int, tile_n: int) -> int:
         """Return how many tiles of this size cover the result."""
         m, n, _ = self.sizes
@@ -109,13 +135,15 @@ class Geometry(NamedTuple):
         """Whether sizes and tile numbers do. Addresses always have 64 bits."""
         return max(*self.sizes, self.tiles(16, 16)) < 1 << 30
 
-    def macros(self, tile_m: int, tile_n: int, splits: int) -> Macros:
+    def macros(self, tile: Tiling) -> Macros:
         """Return the macros that every product kernel needs."""
-        tiles = self.tiles(tile_m, tile_n) * splits
-        return element_macros(self.dtype, splits > 1 or self.result_dtype != self.dtype) | {
+        tiles = self.tiles(tile.m, tile.n) * tile.splits
+        return element_macros(self.dtype, tile.splits > 1 or self.result_dtype != self.dtype) | {
             "Index": "int" if self.fits_32_bits and tiles < 1 << 30 else "long",
-            "TILE_M": tile_m,
-            "TILE_N": tile_n,
+            "TILE_M": tile.m,
+            "TILE_N": tile.n,
+            "A_ALONG_K": self.a.along_k,
+            "B_ALONG_K": self.b.along_k,
         }
 
     def launch_work(self) -> int:
@@ -157,16 +185,6 @@ def geometry(
     )
 
 
-class Tiling(NamedTuple):
-    """The size of a tile, how deep one step goes, and how much of K each tile covers."""
-
-    m: int
-    n: int
-    step: int
-    depth: int
-    splits: int
-
-
 def tiling(shape: Geometry, tile_m: int, tile_n: int, step: int, splits: int) -> Tiling:
     """Cut K into about `splits` parts, or more if one tile would outlast a launch."""
     k = shape.a.depth
@@ -175,10 +193,20 @@ def tiling(shape: Geometry, tile_m: int, tile_n: int, step: int, splits: int) ->
     return Tiling(tile_m, tile_n, step, depth, ceil_div(k, depth))
 
 
-class Plan:
-    """The launches that compute products of one geometry."""
+class Preparation(NamedTuple):
+    """A launch that fills scratch memory from A and B, for the product's kernel to read."""
 
-    __slots__ = ("_combine", "_extra", "_group", "_kernel", "_launches", "_partial_bytes")
+    kernel: Kernel
+    groups: int
+    items: int
+    nbytes: int
+
+
+class Plan:
+    """The launches that compute products of one geometry.
+
+    Kernels take A, B, C and a `Job`, then the `extra` buffer or the prepared one, if there is any.
+    """
 
     def __init__(
         self,
@@ -188,45 +216,69 @@ class Plan:
         items: int,
         *,
         tiles_per_group: int = 1,
-        groups_per_tile: int = 1,
+        band: int = 8,
         resident: int | None = None,
-        extra: tuple[Buffer, ...] = (),
+        extra: Buffer | None = None,
+        preparation: Preparation | None = None,
     ) -> None:
-        """Plan groups of `items`. A kernel that loops over tiles gets only `resident` groups."""
-        self._kernel, self._group, self._extra = kernel, (items,), extra
-        m, n, k = shape.sizes
-        strides = [(x.outer_stride, x.depth_stride, *x.batch_strides) for x in (shape.a, shape.b)]
-        job = (*strides[0], *strides[1], m, n, k, *shape.batch)
-        job += (ceil_div(m, tile.m), ceil_div(n, tile.n), tile.splits, tile.depth)
+        """Plan groups of `items`. A kernel that loops over tiles gets only `resident` groups.
 
+        Tiles are numbered down the columns of bands that are `band` tiles high.
+        """
+        self._kernel, self._group, self._preparation = kernel, (items,), preparation
+        self._extra = () if extra is None else (extra,)
+        job = _job(shape, tile, band)
         tiles = shape.tiles(tile.m, tile.n) * tile.splits
         each = max(1, shape.launch_work() // (tile.m * tile.n * tile.depth))
         per_launch = min(each * shape.device.compute_units, 1 << 30)
-        self._launches = []
+        self._launches: list[tuple[Shape, bytes]] = []
         for first in range(0, tiles, per_launch):
             end = min(first + per_launch, tiles)
-            groups = ceil_div(end - first, tiles_per_group) * groups_per_tile
-            size = min(groups, resident or groups) * items
-            self._launches.append(((size,), struct.pack("22q", *job, first, end)))
+            groups = ceil_div(end - first, tiles_per_group)
+            size = (min(groups, resident or groups) * items,)
+            self._launches.append((size, job + struct.pack("2q", first, end)))
 
-        results = math.prod(shape.batch) * m * n
+        results = shape.tiles(1, 1)
         self._partial_bytes = results * tile.splits * sum_size(shape.dtype)
         self._combine = _combination(shape, results, tile.splits) if tile.splits > 1 else None
 
-    def run(self, problem: Problem) -> None:
+    def run(self, problem: Problem) -> bool:
+        """Compute a product, or do nothing and return False if scratch memory is lacking."""
         device, a, b, c = problem
-        if self._combine is None:
-            target, offsets = c.buffer, _pack_offsets(a.offset, b.offset, c.offset)
-        else:
-            target = allocate(device, self._partial_bytes)
-            offsets = _pack_offsets(a.offset, b.offset, 0)
+        combine, preparation, extra = self._combine, self._preparation, self._extra
+        try:
+            target = allocate(device, self._partial_bytes) if combine else c.buffer
+            if preparation:
+                extra = (allocate(device, preparation.nbytes),)
+        except MemoryError:
+            return False
+        offsets = _pack_offsets(a.offset, b.offset, 0 if combine else c.offset)
+        if preparation:
+            kernel, groups, items, _ = preparation
+            job = self._launches[0][1] + offsets
+            kernel.launch((groups * items,), (items,), a.buffer, b.buffer, job, *extra)
         for size, job in self._launches:
             self._kernel.launch(
-                size, self._group, a.buffer, b.buffer, target, job + offsets, *self._extra
+                size, self._group, a.buffer, b.buffer, target, job + offsets, *extra
             )
-        if self._combine is not None:
-            kernel, size, group, parts = self._combine
+        if combine:
+            kernel, size, group, parts = combine
             kernel.launch(size, group, target, c.buffer, parts + struct.pack("q", c.offset))
+        return True
+
+
+def _job(shape: Geometry, tile: Tiling, band: int) -> bytes:
+    """Return the part of a `Job` that is the same for every launch."""
+    strides = [(x.outer_stride, x.depth_stride, *x.batch_strides) for x in (shape.a, shape.b)]
+    sizes = struct.pack("17q", *strides[0], *strides[1], *shape.sizes, *shape.batch, tile.depth)
+    down, across = ceil_div(shape.a.outer, tile.m), ceil_div(shape.b.outer, tile.n)
+    bases = (down * across, band * across, band, down % band or 1, tile.splits, *shape.batch[:0:-1])
+    return sizes + b"".join(map(_base, bases)) + struct.pack("q", down // band)
+
+
+def _base(divisor: int) -> bytes:
+    shift = min(30 + (divisor - 1).bit_length(), 63)
+    return struct.pack("qII", divisor, ceil_div(1 << shift, divisor), shift)
 
 
 def _combination(shape: Geometry, results: int, splits: int) -> tuple[Kernel, Shape, Shape, bytes]:

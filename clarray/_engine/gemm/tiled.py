@@ -23,16 +23,18 @@ _BUSY_ITEMS = 512  # work-items that keep one compute unit busy
 
 def run(problem: Problem) -> bool:
     """Compute any product."""
-    _plan(*signature(problem)).run(problem)
+    key = signature(problem)
+    if not (_plan(True, *key).run(problem) or _plan(False, *key).run(problem)):
+        raise MemoryError(f"no memory is left on {problem.device} for a product's partial sums")
     return True
 
 
 @lru_cache(CACHED)
-def _plan(*key: Any) -> Plan:
+def _plan(may_split: bool, *key: Any) -> Plan:
     shape = geometry(*key)
     if not is_tiny(shape):
         for parameters in _candidates(shape):
-            if plan := tiled_plan(shape, parameters):
+            if plan := make_plan(shape, parameters, may_split):
                 return plan
     return _direct_plan(shape)
 
@@ -43,12 +45,12 @@ def is_tiny(shape: Geometry) -> bool:
     return k <= 64 and min(m, _SMALLEST_SIDE) * min(n, _SMALLEST_SIDE) <= 64
 
 
-def _direct_plan(shape: Geometry) -> Plan:
-    tile = tiling(shape, 1, 1, 1, ceil_div(shape.a.depth, 4096))
-    macros = shape.macros(1, 1, tile.splits)
+def _direct_plan(shape: Geometry, tm: int = 2, tn: int = 4) -> Plan:
+    tile = tiling(shape, tm, tn, 1, ceil_div(shape.a.depth, 4096))
+    macros = shape.macros(tile)
     kernel = load_program(shape.device, "gemm/direct.cl", None, **macros)["run"]
     items = min(256, shape.device.max_group_size, kernel.max_group_size)
-    return Plan(shape, tile, kernel, items, tiles_per_group=items)
+    return Plan(shape, tile, kernel, items, tiles_per_group=items, band=1)
 
 
 def _candidates(shape: Geometry) -> Iterator[dict[str, int]]:
@@ -81,7 +83,7 @@ def _side(length: int, largest: int) -> int:
     return side
 
 
-def tiled_plan(shape: Geometry, parameters: dict[str, int]) -> Plan | None:
+def make_plan(shape: Geometry, parameters: dict[str, int], may_split: bool) -> Plan | None:
     """Return a plan with these parameters of `tiled.cl`, unless they exceed the device's limits."""
     device, a, b = shape.device, shape.a, shape.b
     tile_m, tile_n, step = parameters["TILE_M"], parameters["TILE_N"], parameters["TILE_K"]
@@ -90,10 +92,8 @@ def tiled_plan(shape: Geometry, parameters: dict[str, int]) -> Plan | None:
     if items > device.max_group_size or panels > device.local_memory:
         return None
     wanted = device.compute_units * max(2, _BUSY_ITEMS // items) // shape.tiles(tile_m, tile_n)
-    tile = tiling(shape, tile_m, tile_n, step, max(1, min(wanted, a.depth // _SHORTEST_SPLIT)))
-    macros = shape.macros(tile_m, tile_n, tile.splits) | parameters
-    for name, operand in (("A", a), ("B", b)):
-        macros[f"{name}_ALONG_K"] = operand.along_k
-        macros[f"{name}_VECTOR"] = operand.has_aligned_lines(4) and operand.line % 4 == 0
+    splits = max(1, min(wanted, a.depth // _SHORTEST_SPLIT)) if may_split else 1
+    tile = tiling(shape, tile_m, tile_n, step, splits)
+    macros = shape.macros(tile) | parameters | {"A_VECTOR": a.has_quads, "B_VECTOR": b.has_quads}
     kernel = load_program(device, "gemm/tiled.cl", None, **macros)["run"]
     return Plan(shape, tile, kernel, items) if items <= kernel.max_group_size else None

@@ -1,0 +1,154 @@
+"""The top rung: Hopper's `wgmma`, for float16, bfloat16 and float32."""
+
+import math
+import re
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..._runtime.device import Device
+from ..._runtime.memory import Buffer, allocate
+from ..._runtime.programs import load_program
+from ..._runtime.tuning import tuned
+from ..layout import CACHED
+from .grid import (
+    Geometry,
+    Macros,
+    Operand,
+    Plan,
+    Preparation,
+    Tiling,
+    ceil_div,
+    geometry,
+    signature,
+)
+from .problem import Problem
+from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
+
+# By the bytes in an element, largest tile first.
+OPTIONS = {
+    2: (
+        Option(128, 256, 64, {"STAGES": 3, "PATCHES": 4}, 720, 1500),
+        Option(128, 128, 64, {"STAGES": 6, "PATCHES": 2}, 420, 800),
+        Option(128, 64, 64, {"STAGES": 8, "PATCHES": 2}, 320, 500),
+        Option(64, 128, 64, {"STAGES": 8, "PATCHES": 2}, 320, 600),
+        Option(64, 64, 64, {"STAGES": 5, "PATCHES": 2}, 400, 500, 2),
+    ),
+    4: (
+        Option(128, 128, 64, {"STAGES": 2, "TEAMS": 1}, 2750, 1500),
+        Option(128, 64, 64, {"STAGES": 2, "TEAMS": 2}, 1700, 1000),
+        Option(64, 128, 64, {"STAGES": 2, "TEAMS": 2}, 1700, 1000),
+        Option(64, 64, 64, {"STAGES": 3, "TEAMS": 2}, 1000, 600),
+    ),
+}
+_PATHS = {2: "gemm/hopper_16.cl", 4: "gemm/hopper_32.cl"}
+_MAPS_BYTES = 3 * 128  # the copy engine's descriptions of A, B and C, for one group
+_RECORD_BYTES = 3 * 8192 + 128  # the pieces of 64 x 64 floats, and a flag
+_SCRATCH_SHARE = 16  # the pieces of one operand may take this fraction of the device's memory
+
+
+def run(problem: Problem) -> bool:
+    """Compute a product, or return False if this rung does not apply."""
+    plan = _plan(*signature(problem))
+    return plan is not None and plan.run(problem)
+
+
+@cache
+def supports(device: Device, dtype: np.dtype) -> bool:
+    """Return whether this rung works for a dtype on a device."""
+    if not device.ptx or device.sm != 90 or "wgmma" in device.disabled:
+        return False
+    if dtype.name not in ("float16", "bfloat16", "float32"):
+        return False
+    size = dtype.itemsize
+    works = passes_check(device, dtype, _PATHS[size], OPTIONS[size][0], make_plan)
+    if not works:
+        warn_of_failure(device, dtype, "wgmma")
+    return works
+
+
+@lru_cache(CACHED)
+def _plan(*key: Any) -> Plan | None:
+    shape = geometry(*key)
+    if is_small(shape) or not shape.fits_32_bits or not supports(shape.device, shape.dtype):
+        return None
+    if shape.dtype.itemsize == 2 and not (is_copyable(shape.a) and is_copyable(shape.b)):
+        return None
+    return make_plan(shape, *cheapest(shape, OPTIONS[shape.dtype.itemsize]))
+
+
+def is_copyable(operand: Operand) -> bool:
+    """Return whether the bulk copy engine can read a 16-bit operand where it lies."""
+    forwards = operand.pitch > 0 or operand.lines == 1
+    return forwards and min(operand.batch_strides) >= 0 and operand.has_aligned_lines(8)
+
+
+def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
+    device, size = shape.device, shape.dtype.itemsize
+    parameters = option.macros | tuned(device, "gemm_hopper", f"{shape.dtype} {tile.m}x{tile.n}")
+    macros = shape.macros(tile) | _wgmma_operands(tile.n // 2)
+    if size == 2:
+        macros["C_ALIGNED"] = not macros["WIDE_RESULT"] and shape.b.outer % 8 == shape.c_offset == 0
+    else:
+        macros |= _splitting(shape)
+    macros |= parameters
+    program = load_program(device, _PATHS[size], _for_sm_90a, **macros)
+    ahead = [x for x, name in ((shape.a, "A_AHEAD"), (shape.b, "B_AHEAD")) if macros.get(name)]
+    preparation = None
+    if records := sum(_records(shape, operand) for operand in ahead):
+        preparation = Preparation(
+            program["prepare"], records, 256 // parameters["TEAMS"], records * _RECORD_BYTES
+        )
+    return Plan(
+        shape,
+        tile,
+        program["run"],
+        2 * tile.m + (32 if size == 2 else 256),
+        resident=int(device.compute_units * option.per_unit),
+        extra=_maps(device),
+        preparation=preparation,
+    )
+
+
+def _splitting(shape: Geometry) -> Macros:
+    """Return how float32 operands are read and split."""
+    m, n, k = shape.sizes
+    macros: Macros = {"RUN": 64 if k >= 1024 else 32 if k > 32 else 16}
+    work = math.prod(shape.batch) * m * n * k
+    for name, operand in (("A", shape.a), ("B", shape.b)):
+        uses = work // (math.prod(shape.stored_batch(operand)) * operand.outer * k)
+        pays = work >= 1 << 30 and uses >= (1024 if operand.has_quads else 256)
+        fits = _records(shape, operand) * _RECORD_BYTES <= shape.device.memory // _SCRATCH_SHARE
+        macros |= {f"{name}_VECTOR": operand.has_quads, f"{name}_AHEAD": pays and fits}
+    return macros
+
+
+def _records(shape: Geometry, operand: Operand) -> int:
+    blocks = ceil_div(operand.outer, 64) * ceil_div(operand.depth, 64)
+    return math.prod(shape.stored_batch(operand)) * blocks
+
+
+@cache
+def _maps(device: Device) -> Buffer:
+    return allocate(device, 4 * device.compute_units * _MAPS_BYTES)
+
+
+def _wgmma_operands(count: int) -> Macros:
+    """Return the operand list of a `wgmma` with `count` sums an item, and its text."""
+    sums = ",".join(f"%{i}" for i in range(count))
+    return {
+        "SUMS": ",".join(f'"+f"(sums[{i}])' for i in range(count)),
+        "SUM_REGISTERS": f'"{{{sums}}}, %{count}, %{count + 1}"',
+        "KEEP_REGISTER": f'"%{count + 2}"',
+    }
+
+
+def _for_sm_90a(ptx: bytes) -> bytes:
+    """Switch on the instructions that the source hides in comments.
+
+    Trading registers between warps works only in a kernel that says how many groups share a unit.
+    """
+    if b"setmaxnreg" in ptx:
+        ptx = re.sub(rb"(?s)(\.entry run\(.*?\n)\{", rb"\1.minnctapersm 1\n{", ptx)
+    return re.sub(rb"\.target sm_90\b", b".target sm_90a", ptx.replace(b"//@ ", b""))

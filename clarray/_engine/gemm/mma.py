@@ -1,0 +1,94 @@
+"""The middle rung: `mma.sync` on NVIDIA cards from sm_80 on, for 16-bit floats and float64."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..._runtime.device import Device
+from ..._runtime.programs import load_program
+from ..._runtime.tuning import tuned
+from ..layout import CACHED
+from .grid import Geometry, Plan, Tiling, geometry, signature
+from .problem import Problem
+from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
+
+# By the bytes in an element, largest tile first.
+OPTIONS = {
+    2: (
+        Option(128, 128, 32, {"WARP_M": 64, "WARP_N": 64, "STAGES": 4}, 600, 3000, 2),
+        Option(64, 64, 64, {"WARP_M": 32, "WARP_N": 32, "STAGES": 3}, 1000, 2000, 4),
+        Option(32, 32, 64, {"WARP_M": 16, "WARP_N": 16, "STAGES": 2}, 1000, 2000, 8),
+    ),
+    8: (
+        Option(128, 128, 16, {"WARP_M": 64, "WARP_N": 32, "STAGES": 4}, 1200, 4000),
+        Option(64, 64, 16, {"WARP_M": 32, "WARP_N": 32, "STAGES": 3}, 1050, 3000, 3),
+        Option(32, 32, 16, {"WARP_M": 16, "WARP_N": 16, "STAGES": 3}, 900, 2000, 6),
+    ),
+}
+# Only these cards multiply float64 faster on their tensor cores than beside them.
+_FAST_FLOAT64 = (80, 90, 100)
+
+
+def run(problem: Problem) -> bool:
+    """Compute a product, or return False if this rung does not apply."""
+    plan = _plan(*signature(problem))
+    return plan is not None and plan.run(problem)
+
+
+def supports(device: Device, dtype: np.dtype) -> bool:
+    """Return whether this rung works for a dtype on a device."""
+    return bool(_options(device, dtype))
+
+
+@cache
+def _options(device: Device, dtype: np.dtype) -> list[Option]:
+    """Return the options that pass the self-check.
+
+    Kernels can declare more local memory than OpenCL reports; failing that, they stay within it.
+    """
+    if not device.ptx or device.sm < 80 or "mma" in device.disabled:
+        return []
+    is_fast_float64 = dtype == np.float64 and device.sm in _FAST_FLOAT64
+    if not is_fast_float64 and dtype.name not in ("float16", "bfloat16"):
+        return []
+    roomy = []
+    for option in OPTIONS[dtype.itemsize]:
+        variant = f"{dtype.name} {option.tile_m}x{option.tile_n}"
+        roomy.append(option._replace(macros=option.macros | tuned(device, "gemm_mma", variant)))
+    modest = [
+        option._replace(macros=option.macros | {"STAGES": 2})
+        for option in roomy
+        if 2 * _slot_bytes(option, dtype.itemsize) <= device.local_memory
+    ]
+    for options in (roomy, modest):
+        if options and passes_check(device, dtype, "gemm/mma.cl", options[0], make_plan):
+            return options
+    warn_of_failure(device, dtype, "mma")
+    return []
+
+
+def _slot_bytes(option: Option, size: int) -> int:
+    return (option.tile_m + option.tile_n) * option.step * size
+
+
+@lru_cache(CACHED)
+def _plan(*key: Any) -> Plan | None:
+    shape = geometry(*key)
+    if is_small(shape) or not shape.fits_32_bits:
+        return None
+    if shape.dtype.itemsize == 2 and not all(x.has_aligned_lines(8) for x in (shape.a, shape.b)):
+        return None
+    options = _options(shape.device, shape.dtype)
+    return make_plan(shape, *cheapest(shape, options)) if options else None
+
+
+def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
+    size = shape.dtype.itemsize
+    macros = shape.macros(tile) | option.macros
+    macros |= {"SM": shape.device.sm, "TILE_K": tile.step}
+    for name, operand in (("A_CHUNK", shape.a), ("B_CHUNK", shape.b)):
+        macros[name] = 16 // size if operand.has_aligned_lines(16 // size) else 1
+    kernel = load_program(shape.device, "gemm/mma.cl", None, **macros)["run"]
+    warps = tile.m * tile.n // (option.macros["WARP_M"] * option.macros["WARP_N"])
+    return Plan(shape, tile, kernel, 32 * warps)

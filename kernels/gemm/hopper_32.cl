@@ -1,0 +1,193 @@
+// True float32 products on Hopper's bfloat16 tensor cores. See hopper.h for the layout.
+//
+// Each float is split into three pieces (see pieces.h), and consumers add the six products of pieces
+// that reach the precision of float32. Producers read floats with any strides and split them on
+// their way to local memory. An operand that many tiles share is split AHEAD instead, by `prepare`,
+// and its pieces arrive by bulk copies.
+//
+// If a slot has an unusual number, the producers store plain floats in it, and the consumers
+// multiply them with ordinary arithmetic.
+
+#include "gemm/hopper.h"
+#include "gemm/pieces.h"
+
+#define BLOCKS (A_BLOCKS + B_BLOCKS)
+#define PIECE_BYTES (BLOCKS * BLOCK)
+#define SLOT_BYTES (3 * PIECE_BYTES)
+#define PLAIN_PITCH (64 * BLOCKS + 2)  // plain floats are laid out as [k][rows of A, columns of B]
+
+// The producers' quads that are split here and now.
+#define FIRST_QUAD (A_AHEAD ? QUADS * A_BLOCKS : 0)
+#define END_QUAD (B_AHEAD ? QUADS * A_BLOCKS : QUADS * BLOCKS)
+
+INLINE void deposit_pieces(uint slot, float4 *quads) {
+  UNROLL for (int i = FIRST_QUAD; i < END_QUAD; i++)
+    UNROLL for (int piece = 0; piece < 3; piece++) {
+      uint2 four = take_pieces(quads + i);
+      PTX("st.shared.v2.u32 [%0], {%1, %2};"
+          ::"r"(slot + piece * PIECE_BYTES + piece_place(i)), "r"(four.x), "r"(four.y) : "memory");
+    }
+}
+
+INLINE void copy_record(uint block, global const Record *record, uint arrival) {
+  PTX("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(arrival), "n"(3 * BLOCK) : "memory");
+  UNROLL for (int piece = 0; piece < 3; piece++)
+    PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+        ::"r"(block + piece * PIECE_BYTES), "l"(record->pieces[piece]), "n"(BLOCK), "r"(arrival)
+        : "memory");
+}
+
+INLINE bool any_lane(bool mine) {
+  uint anyone;
+  PTX("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, 0xffffffff; selp.u32 %0, 1, 0, p;}"
+      : "=r"(anyone) : "r"((uint)mine));
+  return anyone;
+}
+
+INLINE void deposit_plain(local float *slot, const float4 *quads) {
+  UNROLL for (int i = 0; i < QUADS * BLOCKS; i++) {
+    bool along_k = i < QUADS * A_BLOCKS ? A_ALONG_K : B_ALONG_K;
+    int line = LINE + LINES_APART * (i % QUADS);
+    float x[4];
+    UNPACK(x, quads[i]);
+    UNROLL for (int j = 0; j < 4; j++)
+      slot[i / QUADS * 64 + (along_k ? (PLACE + j) * PLAIN_PITCH + line : line * PLAIN_PITCH + PLACE + j)] = x[j];
+  }
+}
+
+INLINE void multiply_plain(float *totals, local const float *slot, int row) {
+  _Pragma("unroll 1") for (int k = 0; k < 64; k++, slot += PLAIN_PITCH) {
+    float upper = slot[row + LANE / 4], lower = slot[row + LANE / 4 + 8];
+    UNROLL for (int i = 0; i < SUM_COUNT; i += 4) {
+      float2 b = *(local const float2 *)(slot + TILE_M + 2 * i + LANE % 4 * 2);
+      totals[i] = fma(upper, b.x, totals[i]);
+      totals[i + 1] = fma(upper, b.y, totals[i + 1]);
+      totals[i + 2] = fma(lower, b.x, totals[i + 2]);
+      totals[i + 3] = fma(lower, b.y, totals[i + 3]);
+    }
+  }
+  sync_warp();
+}
+
+// Reads the floats of the operands that were split ahead, or of those that were not.
+#define FETCH(ahead, whole)                                                                        \
+  UNROLL for (int i = 0; i < A_BLOCKS * (A_AHEAD == ahead); i++)                                   \
+    fetch(quads + QUADS * i, from_a + 64 * i * (A_VECTOR && !A_ALONG_K ? 1 : job.a.outer), job.a,      \
+          rows - 64 * i, left, A_ALONG_K, A_VECTOR, whole);                                        \
+  UNROLL for (int i = 0; i < B_BLOCKS * (B_AHEAD == ahead); i++)                                   \
+    fetch(quads + QUADS * (A_BLOCKS + i), from_b + 64 * i * (B_VECTOR && !B_ALONG_K ? 1 : job.b.outer), \
+          job.b, cols - 64 * i, left, B_ALONG_K, B_VECTOR, whole)
+
+#define MULTIPLY_PIECES(of_a, of_b, keep)                                                          \
+  UNROLL for (int j = 0; j < RUN / 16; j++)                                                        \
+    MULTIPLY(a_pieces + of_a * (PIECE_BYTES >> 4), b_pieces + of_b * (PIECE_BYTES >> 4),           \
+             k / 16 + j, keep || j ? 1 : 0)
+
+// Four warpgroups start with 128 registers an item, and then trade them.
+#if TILE_N == 128
+#define PRODUCER_REGISTERS "dec.sync.aligned.u32 104;"
+#define CONSUMER_REGISTERS "inc.sync.aligned.u32 152;"
+#else
+#define PRODUCER_REGISTERS "inc.sync.aligned.u32 152;"
+#define CONSUMER_REGISTERS "dec.sync.aligned.u32 104;"
+#endif
+
+kernel __attribute__((reqd_work_group_size(PRODUCERS + CONSUMERS, 1, 1)))
+void run(global const float *restrict a, global const float *restrict b, global float *restrict c,
+         Job job, global const Record *restrict records) {
+  DECLARE_STORAGE(STAGES * SLOT_BYTES);
+  local volatile uint *is_plain = LOCAL_POINTER(uint, empty + 8 * STAGES);
+  const int warp = warp_number() - PRODUCERS / 32;
+  if (get_local_id(0) == 0) {
+    init_barriers(full, TEAM_SIZE / 32);
+    init_barriers(empty, CONSUMERS / 32);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  const int first = job.first + get_group_id(0), stride = get_num_groups(0);
+  if (warp < 0) {
+    if (TILE_M == 128) SM90A("setmaxnreg." PRODUCER_REGISTERS);
+    Turn turn = {0, 1};  // the first lap finds every slot free
+    const int team = TEAMS > 1 ? warp_number() / (TEAM_SIZE / 32) : 0;
+    int others_turn = team;
+    for (int number = first; number < (int)job.end; number += stride) {
+      Tile t = locate(job, number);
+      global const float *from_a = a + t.a, *from_b = b + t.b;
+      int rows = job.m - t.row, cols = job.n - t.col;
+
+      // In each warp, lane i watches the records of block i. One beyond the edge repeats the last.
+      bool is_a = LANE < A_BLOCKS, watches = LANE < BLOCKS && (is_a ? A_AHEAD : B_AHEAD);
+      int record = is_a ? first_record(job, job.a, job.m, t, t.row + min(64 * LANE, rows - 1))
+                        : first_record_of_b(job) +
+                              first_record(job, job.b, job.n, t, t.col + min(64 * (LANE - A_BLOCKS), cols - 1));
+
+      for (int left = t.depth; left > 0; left -= 64, turn = next_turn(turn), others_turn ^= TEAMS - 1,
+               from_a += 64 * job.a.depth, from_b += 64 * job.b.depth, record += blocks_in(is_a ? job.m : job.n)) {
+        if (others_turn) continue;
+        bool plain = watches && records[record].is_unusual;
+        float4 quads[QUADS * BLOCKS];
+        if (rows >= TILE_M && cols >= TILE_N && left >= 64) {
+          FETCH(false, true);
+        } else {
+          FETCH(false, false);
+        }
+        if (A_AHEAD || B_AHEAD) plain = any_lane(plain);
+        Range range = EMPTY_RANGE;
+        UNROLL for (int i = FIRST_QUAD; i < END_QUAD; i++) include(&range, quads[i]);
+        if (FIRST_QUAD < END_QUAD) plain |= any_unusual(range, team);
+
+        uint slot = ring + turn.slot * SLOT_BYTES;
+        await(empty, turn);
+        if (plain) {
+          FETCH(true, false);
+          deposit_plain(LOCAL_POINTER(float, slot), quads);
+        } else {
+          if (watches && MEMBER / 32 == LANE)
+            copy_record(slot + LANE * BLOCK, records + record, full + 8 * turn.slot);
+          deposit_pieces(slot, quads);
+        }
+        if (MEMBER == 0) is_plain[turn.slot] = plain;
+        publish_stores();
+        arrive(full, turn.slot);
+      }
+    }
+  } else {
+    if (TILE_M == 128) SM90A("setmaxnreg." CONSUMER_REGISTERS);
+    Turn turn = {0, 0};
+    for (int number = first; number < (int)job.end; number += stride) {
+      float totals[SUM_COUNT];
+      UNROLL for (int i = 0; i < SUM_COUNT; i++) totals[i] = 0;
+      for (int left = locate(job, number).depth; left > 0; left -= 64, turn = next_turn(turn)) {
+        uint slot = ring + turn.slot * SLOT_BYTES;
+        await(full, turn);
+        if (is_plain[turn.slot]) {
+          multiply_plain(totals, LOCAL_POINTER(float, slot), 16 * warp);
+          arrive(empty, turn.slot);
+          continue;
+        }
+        // Tensor cores truncate as they add. So go smallest first, and move the sums to totals
+        // outside them after every RUN of K.
+        ulong a_pieces = descriptor(slot + warp / 4 * BLOCK);
+        ulong b_pieces = descriptor(slot + A_BLOCKS * BLOCK);
+        UNROLL for (int k = 0; k < 64; k += RUN) {
+          float sums[SUM_COUNT];
+          UNROLL for (int i = 0; i < SUM_COUNT; i++) PTX("" : "=f"(sums[i]));  // any value will do
+          BEGIN_MULTIPLIES();
+          MULTIPLY_PIECES(2, 0, false);
+          MULTIPLY_PIECES(0, 2, true);
+          MULTIPLY_PIECES(1, 1, true);
+          MULTIPLY_PIECES(1, 0, true);
+          MULTIPLY_PIECES(0, 1, true);
+          MULTIPLY_PIECES(0, 0, true);
+          COMMIT_MULTIPLIES();
+          AWAIT_MULTIPLIES();
+          bool is_last = k + RUN >= min(left, 64);
+          if (is_last) arrive(empty, turn.slot);
+          UNROLL for (int i = 0; i < SUM_COUNT; i++) totals[i] += sums[i];
+          if (is_last) break;
+        }
+      }
+      store_strip(c, job, locate(job, number), 16 * warp, 0, totals);
+    }
+  }
+}
