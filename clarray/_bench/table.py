@@ -39,7 +39,7 @@ def _measure(case: Case, xp: ModuleType, call: Callable[..., Any], host: list[np
 def _cell(figures: Any) -> str:
     if figures is None:
         return "-"
-    return f"{figures['rate']:,.1f}" + ("" if figures["correct"] else " WRONG")
+    return f"{figures['rate']:,.1f}" + ("" if figures["correct"] else " inexact")
 
 
 def run(sizes: list[int] | None, length: int | None, as_json: bool) -> int:
@@ -65,7 +65,7 @@ def run(sizes: list[int] | None, length: int | None, as_json: bool) -> int:
         rows.append({"case": case.name, "dtype": case.dtype, "unit": case.unit, "results": results})
         if not as_json:
             ours, *others = results.values()
-            best = max((other["rate"] for other in others if other), default=None)
+            best = max((other["rate"] for other in others if other and other["correct"]), default=None)
             cells = "".join(f"{_cell(results[name]):>16}" for name in names)
             ratio = f"{ours['rate'] / best:9.2f}x" if best else ""
             print(f"{case.name:14}{case.dtype:8}{case.unit:8}{cells}{ratio}", flush=True)
