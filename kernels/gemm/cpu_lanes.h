@@ -61,6 +61,7 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #define MULTIPLY_ADD(x, y, sum) ((x) * (y) + (sum))
 #endif
 
+// Keep the address inside the array: each prefetch of an unmapped page walks the page tables.
 #if PREFETCHES
 #define PREFETCH(p) __builtin_prefetch((const void *)(size_t)(p), 0, 2)
 #else

@@ -31,7 +31,7 @@ OUTLINED void pack_rows(__global const ELEMENT *from, long row, int rows, int le
                         __global SUM *to, int to_row, int to_panel) {
   ROLLED for (int i = 0; i < rows; i++, from += row, to += PARTS * to_row)
     ROLLED for (int j = 0; j < length * PARTS; j += LANES) {
-      PREFETCH(from + 4 * row + j);
+      PREFETCH(from + j + (i + 4 < rows ? 4 * row : 0));
       Lanes x = READ_SOME(from + j, length * PARTS - j);
       STORE(SUM, x, to + PLACE(j, to_panel));
 #if PARTS == 2
@@ -60,7 +60,7 @@ OUTLINED void pack_columns(__global const ELEMENT *from, long column, int rows, 
       Lanes square[LANES];
       __global const ELEMENT *p = from + j * column + i;
       UNROLL for (int l = 0; l < LANES / PARTS; l++) {
-        PREFETCH(p + LANES / PARTS * column);
+        PREFETCH(p + (j + 2 * LANES / PARTS <= length ? LANES / PARTS * column : 4 * LANES));
         Lanes x = READ_SOME(p, rows * PARTS - i);
 #if PARTS == 2
         square[2 * l] = conjugate(x);

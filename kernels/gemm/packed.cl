@@ -20,19 +20,26 @@
 typedef struct {
   __global const ELEMENT *start;
   long row, column;
+  int rows;
 } Ahead;
 
-// Stores a tile, or adds it to `c`. `vectors` is a constant wherever this is inlined.
+INLINE void put(Lanes x, __global SUM *to, bool adds) {
+  if (adds) x = ADD(x, LOAD(SUM, to));
+  STORE(SUM, x, to);
+}
+
+// Stores a tile, or adds it to `c`. If there is an `edge`, each row's last vector is stored there
+// instead. `vectors` is a constant wherever this is inlined.
 INLINE void multiply_tile(int vectors, __global const SUM *a, long a_row, long a_column,
                           __global const SUM *b, long b_row, int rows, int depth, __global SUM *c,
-                          long c_row, bool adds, Ahead ahead) {
+                          long c_row, bool adds, __global SUM *edge, Ahead ahead) {
   Lanes sums[ROWS][VECTORS];
   __global const SUM *a_rows[ROWS];
   UNROLL for (int i = 0; i < ROWS; i++) {
     a_rows[i] = a + MIN(i, rows - 1) * a_row;
     UNROLL for (int j = 0; j < VECTORS; j++) {
       sums[i][j] = 0;
-      if (j < vectors) PREFETCH(c + i * c_row + j * LANES);
+      if (j < vectors) PREFETCH(c + MIN(i, rows - 1) * c_row + j * LANES);
     }
   }
   long at = 0;
@@ -50,41 +57,51 @@ INLINE void multiply_tile(int vectors, __global const SUM *a, long a_row, long a
   }
   UNROLL for (int i = 0; i < ROWS; i++, c += c_row) {
     if (i >= rows) continue;
-    UNROLL for (int j = 0; j < VECTORS; j++)
-      if (j < vectors && adds) sums[i][j] = ADD(sums[i][j], LOAD(SUM, c + j * LANES));
-    UNROLL for (int j = 0; j < VECTORS; j++)
-      if (j < vectors) STORE(SUM, sums[i][j], c + j * LANES);
+    UNROLL for (int j = 0; j < VECTORS; j++) {
+      if (j == vectors - 1 && edge) STORE(SUM, sums[i][j], edge + i * LANES);
+      else if (j < vectors) put(sums[i][j], c + j * LANES, adds);
+    }
   }
 }
 
-// Computes up to ROWS rows of `n` sums. A tile that ends inside a vector passes through `edge`.
+#define PUT_PIECE(size)                                               \
+  if (size < LANES && count & size) {                                 \
+    SUM piece[size];                                                  \
+    UNROLL for (int l = 0; l < size; l++) piece[l] = from[l];         \
+    if (adds) UNROLL for (int l = 0; l < size; l++) piece[l] = ADD(piece[l], to[l]); \
+    UNROLL for (int l = 0; l < size; l++) to[l] = piece[l];           \
+    from += size, to += size;                                         \
+  }
+
+// Stores or adds the first `count` lanes of each vector in `edge`.
+OUTLINED void put_edge(__global const SUM *edge, int rows, int count, __global SUM *c, long c_row,
+                       bool adds) {
+  ROLLED for (int i = 0; i < rows; i++) {
+    __global const SUM *from = edge + i * LANES;
+    __global SUM *to = c + i * c_row;
+    PUT_PIECE(8) PUT_PIECE(4) PUT_PIECE(2) PUT_PIECE(1)
+  }
+}
+
+// Computes up to ROWS rows of `n` sums.
 OUTLINED void multiply_rows(__global const SUM *a, long a_row, long a_column, __global const SUM *b,
                             long b_row, long b_panel, int rows, int n, int depth, __global SUM *c,
                             long c_row, bool adds, __global SUM *edge, Ahead ahead) {
-  ROLLED for (; n > 0; n -= PANEL, b += b_panel, c += PANEL, ahead.start += ahead.row) {
-    int width = MIN(n, PANEL);
-    bool whole = width % LANES == 0;
+  ROLLED for (; n > 0; n -= PANEL, b += b_panel, c += PANEL) {
+    int width = MIN(n, PANEL), extra = width % LANES;
     UNROLL for (int vectors = 1; vectors <= VECTORS; vectors++)
       if (WHOLE_LANES(width) == vectors * LANES)
-        multiply_tile(vectors, a, a_row, a_column, b, b_row, rows, depth, whole ? c : edge,
-                      whole ? c_row : PANEL, adds && whole, ahead);
-    if (whole) continue;
-    ROLLED for (int i = 0; i < rows; i++) {
-      __global SUM *from = edge + i * PANEL, *to = c + i * c_row;
-      int j = 0;
-      ROLLED for (; j + LANES <= width; j += LANES) {
-        Lanes x = LOAD(SUM, from + j);
-        STORE(SUM, adds ? ADD(x, LOAD(SUM, to + j)) : x, to + j);
-      }
-      ROLLED for (; j < width; j++) to[j] = adds ? ADD(from[j], to[j]) : from[j];
-    }
+        multiply_tile(vectors, a, a_row, a_column, b, b_row, rows, depth, c, c_row, adds,
+                      extra ? edge : 0, ahead);
+    if (extra) put_edge(edge, rows, extra, c + width - extra, c_row, adds);
+    if (--ahead.rows > 0) ahead.start += ahead.row;
   }
 }
 
 OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __global const ELEMENT *b,
                              int m, int n, long k, __global RESULT *c, __global SUM *partial,
                              __global SUM *scratch) {
-  __global SUM *edge = scratch, *packed_b = scratch + ROWS * PANEL;
+  __global SUM *edge = scratch, *packed_b = scratch + ROWS * LANES;
   __global SUM *packed_a = scratch + plan->a_scratch;
   long c_row = plan->n * PARTS;
   ROLLED for (long done = 0; done < k; done += plan->depth) {
@@ -114,9 +131,11 @@ OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __glob
         sums_row = plan->sums_row, width = WHOLE_LANES(n);
         sums = scratch + plan->sums_scratch + (k > plan->depth ? i * sums_row : 0);
       }
-      long next = i + (plan->packs_a ? STRIP : ROWS);
-      Ahead ahead = {a + next * plan->a_row + done * plan->a_column, plan->a_row,
-                     plan->a_column / PARTS};
+      int next = i + (plan->packs_a ? STRIP : ROWS);
+      long entry = next < m ? 0 : plan->a_batch[2];
+      if (next >= m) next = MIN(next - m, m - 1);
+      Ahead ahead = {a + entry + next * plan->a_row + done * plan->a_column, plan->a_row,
+                     plan->a_column / PARTS, MIN(ROWS, m - next)};
       multiply_rows(left, a_row, a_column, right, b_row, b_panel, rows, width, depth * PARTS, sums,
                     sums_row, done > 0, edge, ahead);
       if (narrows && done + depth == k)

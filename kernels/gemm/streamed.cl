@@ -1,8 +1,8 @@
-// A real matrix times a vector on CPUs. Memory sets the pace, so the matrix is read once, where it
-// lies, as STREAMS contiguous rows at a time.
+// A real matrix times one vector, or a few, on CPUs. Memory sets the pace, so the matrix is read
+// once, where it lies, as STREAMS contiguous rows at a time.
 //
-// If n is 1, A and B are contiguous along k, and each result is a dot product. Otherwise m is 1, B
-// is contiguous along n, and its rows are scaled and added.
+// If A and B are both contiguous along k, each result is a dot product. Otherwise m is 1, B is
+// contiguous along n, and its rows are scaled and added.
 
 #include "gemm/cpu_tasks.h"
 
@@ -34,35 +34,43 @@ INLINE Lanes read_and_clear(__global const ELEMENT *p, int count) {
   return VECTOR(vload)(0, POSITIONS) < (SUM)count ? READ_SOME(p, count) : (Lanes)0;
 }
 
-OUTLINED void dot_rows(__global const ELEMENT *a, long a_row, __global const ELEMENT *b, int m,
-                       long k, long depth, __global SUM *to) {
-  int share = (m + STREAMS - 1) / STREAMS;  // so that a stream runs on from one row to the next
-  long ahead = share * a_row < 4 * AHEAD ? m * a_row : AHEAD;  // short streams: the next matrix
-  ROLLED for (int i = 0; i < share; i++) {
-    __global const ELEMENT *rows[STREAMS];
-    Lanes totals[STREAMS];
-    UNROLL for (int r = 0; r < STREAMS; r++)
-      rows[r] = a + MIN(r * share + i, m - 1) * a_row, totals[r] = 0;
-    long at = 0, whole = k & -LANES;
-    ROLLED while (at < whole) {  // sums of sums lose less to rounding
+// Rows of an operand, and how far apart their results lie.
+typedef struct {
+  __global const ELEMENT *start;
+  long stride;
+  int count, to_stride;
+} Rows;
+
+// Stores or adds the dot products, over `k` elements, of each row of `many` with each of `few`.
+OUTLINED void dot_rows(Rows many, Rows few, int k, __global SUM *to, bool adds) {
+  int share = (many.count + STREAMS - 1) / STREAMS;  // a stream runs on from one row to the next
+  // After short streams comes the next matrix of a batch.
+  long ahead = share * many.stride < 4 * AHEAD ? many.count * many.stride : AHEAD;
+  ROLLED for (int i = 0; i < share; i++)
+    ROLLED for (int j = 0; j < few.count; j++) {
+      __global const ELEMENT *rows[STREAMS], *other = few.start + j * few.stride;
       Lanes sums[STREAMS];
-      UNROLL for (int r = 0; r < STREAMS; r++) sums[r] = 0;
-      ROLLED for (long end = MIN(whole, at + depth); at < end; at += LANES) {
-        Lanes y = READ_LANES(b + at);
+      UNROLL for (int r = 0; r < STREAMS; r++)
+        rows[r] = many.start + MIN(r * share + i, many.count - 1) * many.stride, sums[r] = 0;
+      int at = 0;
+      ROLLED for (; at + LANES <= k; at += LANES) {
+        Lanes y = READ_LANES(other + at);
         UNROLL for (int r = 0; r < STREAMS; r++) {
           PREFETCH(rows[r] + at + ahead);
           sums[r] = MULTIPLY_ADD(READ_LANES(rows[r] + at), y, sums[r]);
         }
       }
-      UNROLL for (int r = 0; r < STREAMS; r++) totals[r] = ADD(totals[r], sums[r]);
+      if (at < k) {
+        Lanes y = read_and_clear(other + at, k - at);
+        UNROLL for (int r = 0; r < STREAMS; r++)
+          sums[r] = MULTIPLY_ADD(read_and_clear(rows[r] + at, k - at), y, sums[r]);
+      }
+      UNROLL for (int r = 0; r < STREAMS; r++) {
+        if (r * share + i >= many.count) continue;
+        __global SUM *result = to + (r * share + i) * many.to_stride + j * few.to_stride;
+        *result = ADD(add_lanes(sums[r]), adds ? *result : 0);
+      }
     }
-    if (at < k) {
-      Lanes y = read_and_clear(b + at, k - at);
-      UNROLL for (int r = 0; r < STREAMS; r++)
-        totals[r] = MULTIPLY_ADD(read_and_clear(rows[r] + at, k - at), y, totals[r]);
-    }
-    UNROLL for (int r = 0; r < STREAMS; r++) to[r * share + i] = add_lanes(totals[r]);
-  }
 }
 
 // Adds `count` scaled rows to `to`. `count` is a constant wherever this is inlined.
@@ -72,10 +80,11 @@ INLINE void add_rows(int count, __global const ELEMENT *a, long a_column, __glob
   UNROLL for (int r = 0; r < STREAMS; r++)
     if (r < count) scales[r] = (SUM)READ(a + r * a_column);
   ROLLED for (int j = 0; j < n; j += LANES) {
+    long ahead = j + AHEAD < n ? j + AHEAD : j + AHEAD - n + count * b_row;
     Lanes sum = 0;
     UNROLL for (int r = 0; r < STREAMS; r++)
       if (r < count) {
-        PREFETCH(b + r * b_row + j + AHEAD);
+        PREFETCH(b + r * b_row + ahead);
         sum = MULTIPLY_ADD(scales[r], READ_SOME(b + r * b_row + j, n - j), sum);
       }
     STORE(SUM, ADD(sum, LOAD(SUM, to + j)), to + j);
@@ -100,8 +109,20 @@ OUTLINED void combine_rows(__global const ELEMENT *a, long a_column, __global co
 OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __global const ELEMENT *b,
                              int m, int n, long k, __global RESULT *c, __global SUM *partial,
                              __global SUM *scratch) {
-  if (plan->n == 1) dot_rows(a, plan->a_row, b, m, k, plan->depth, scratch);
-  else combine_rows(a, plan->a_column, b, plan->b_row, n, k, plan->depth, scratch);
-  if (!partial) write_results(scratch, m * n, c);
-  else ROLLED for (int i = 0; i < m * n; i++) partial[i] = scratch[i];
+  if (plan->a_column == 1 && plan->b_row == 1)
+    ROLLED for (long done = 0; done < k; done += plan->depth) {
+      Rows left = {a + done, plan->a_row, m, n}, right = {b + done, plan->b_column, n, 1};
+      int depth = MIN(plan->depth, k - done);
+      dot_rows(m < n ? right : left, m < n ? left : right, depth, scratch, done > 0);
+    }
+  else
+    combine_rows(a, plan->a_column, b, plan->b_row, n, k, plan->depth, scratch);
+
+  // Rows that are whole lie end to end.
+  int rows = n == plan->n ? 1 : m, length = n == plan->n ? m * n : n;
+  ROLLED for (int i = 0; i < rows; i++) {
+    __global const SUM *sums = scratch + i * length;
+    if (!partial) write_results(sums, length, c + i * plan->n);
+    else ROLLED for (int j = 0; j < length; j++) partial[i * plan->n + j] = sums[j];
+  }
 }

@@ -25,8 +25,8 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
     panel, strip = cpu.vectors * lanes, math.lcm(cpu.rows, lanes)
 
     depth = cpu.depth_bytes // sum_bytes // parts
-    streams_b = m <= 4 * cpu.rows and b_column == parts and b_row * sum_bytes > 1024
-    if streams_b:  # B is hardly reused, so read a few whole rows of it at a time
+    streams_b = m <= cpu.rows and b_column == parts and b_row * sum_bytes > 1024
+    if streams_b:  # B is not reused, so read a few whole rows of it at a time
         depth = 16
     elif a_column != parts:  # A costs more to bring in, so use it on a wider block of B
         depth //= 2
@@ -46,9 +46,9 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
     packs_b = widens or parts == 2 or b_column != 1 or not (streams_b or is_compact(b_row))
     packs_b |= n % lanes > 0 and not device.is_padded  # tiles load whole vectors
 
-    # A thread's scratch holds one tile, a block of B, a strip of A, and the unrounded sums.
+    # A thread's scratch holds a tile's edge, a block of B, a strip of A, and the unrounded sums.
     width = round_up(task.n * parts, panel)
-    a_scratch = cpu.rows * panel + packs_b * depth * parts * width
+    a_scratch = cpu.rows * lanes + packs_b * depth * parts * width
     sums_scratch = a_scratch + packs_a * strip * parts * (depth * parts + lanes)
     sums_row = width + lanes
     scratch = sums_scratch + narrows * (task.m if task.k > depth else cpu.rows) * sums_row

@@ -1,4 +1,4 @@
-"""A matrix times a vector on CPUs. See `kernels/gemm/streamed.cl`."""
+"""A matrix times one vector, or a few, on CPUs. See `kernels/gemm/streamed.cl`."""
 
 from functools import lru_cache
 
@@ -13,6 +13,8 @@ from .tasks import Blocking, Launch, Task, divide, extent, round_up, steps
 
 _STREAMS = 8
 _RESULTS_BYTES = 16 << 10  # of one task; they stay in the level 1 cache
+# Dot products beat tiles if k is long, and the thinner side's sums fill only a few bytes.
+_LONG, _FEW = 256, 32
 _DEPTH = 256  # how many terms are added one after another
 
 
@@ -21,16 +23,22 @@ def _transposed(x: Layout) -> Layout:
     return layout(x.dtype, shape, strides)
 
 
-def _has_rows(a: Layout, b: Layout) -> bool:
-    """Say whether the kernel takes a product as it stands."""
-    if b.shape[-1] == 1:
-        return steps(a, 1)[-1] == steps(b, 1)[-2] == 1
+def _is_dots(a: Layout, b: Layout) -> bool:
+    """Say whether a product is best taken as dot products."""
+    _, m, n, k = extent(a, b)
+    few = min(m, n) * max(4, a.dtype.itemsize)
+    return steps(a, 1)[-1] == steps(b, 1)[-2] == 1 and (1 in (m, n) or (few <= _FEW and k >= _LONG))
+
+
+def _is_combination(a: Layout, b: Layout) -> bool:
     return a.shape[-2] == 1 and b.strides[-1] == 1
 
 
 def applies(a: Layout, b: Layout) -> bool:
-    """Say whether a product is of a real, contiguous matrix and a vector."""
-    return a.dtype.kind != "c" and (_has_rows(a, b) or _has_rows(_transposed(b), _transposed(a)))
+    """Say whether the operands are real and thin enough, with suitable strides."""
+    return a.dtype.kind != "c" and (
+        _is_dots(a, b) or _is_combination(a, b) or _is_combination(_transposed(b), _transposed(a))
+    )
 
 
 @lru_cache(CACHED)
@@ -38,19 +46,19 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> tuple[Launc
     """Return the launch, and whether it takes the operands the other way round."""
     if not applies(a, b):
         return None
-    swapped = not _has_rows(a, b)
+    dots = _is_dots(a, b)
+    swapped = not dots and not _is_combination(a, b)
     if swapped:
         a, b = _transposed(b), _transposed(a)
     kind = types(processor(device, a.dtype), a.dtype, result)
-    whole, results = extent(a, b), _RESULTS_BYTES // kind.sum_bytes
-    dots = whole.n == 1
+    whole = extent(a, b)
+    results = _RESULTS_BYTES // kind.sum_bytes // min(whole.m, whole.n)
     depth = _DEPTH * (kind.lanes if dots else 1)
     # Short pieces of rows would defeat the processor's prefetching.
-    unit = Task(1, _STREAMS, results // 4, depth)
-    task = divide(
-        whole, whole._replace(m=results, n=results), unit, kind.lanes, device.compute_units
-    )
-    blocking = Blocking(depth, 2 * round_up(task.m * task.n, 16))
+    unit = Task(1, _STREAMS, _STREAMS if dots else results // 4, depth)
+    most = whole._replace(m=results, n=results)
+    task = divide(whole, most, unit, kind.lanes, device.compute_units, streams=True)
+    blocking = Blocking(depth, 2 * round_up(task.m * task.n, kind.lanes))
     program = load_program(device, "gemm/streamed.cl", None, **kind.macros, STREAMS=_STREAMS)
     return Launch(device, program, kind, a, b, task, blocking), swapped
 

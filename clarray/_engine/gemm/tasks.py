@@ -19,7 +19,7 @@ _STARTS = struct.Struct("3q")
 
 # The costs that decide how a product is cut up, in vector multiply-adds.
 _READ_A, _READ_B = 1.0, 1.5  # bringing in one value
-_STREAM = 0.25  # the same, for a matrix that is read in order to multiply a vector
+_STREAM = 0.25  # the same, when it is only read, in order
 _PARTIAL = 2.0  # storing one partial sum and adding it later
 _ENTRY, _TASK = 100, 500  # starting on one matrix of a batch, and on one task
 _WAKE = 20_000  # waking the other threads, or launching a second kernel
@@ -56,10 +56,11 @@ def round_up(size: int, unit: int) -> int:
     return pieces(size, unit) * unit
 
 
-def divide(whole: Task, most: Task, unit: Task, lanes: float, workers: int) -> Task:
+def divide(whole: Task, most: Task, unit: Task, lanes: float, workers: int, streams: bool = False) -> Task:
     """Return the size of task with which `workers` threads should finish first.
 
-    A task is at most `most` and a multiple of `unit`. `lanes` elements fill a vector.
+    A task is at most `most` and a multiple of `unit`. `lanes` elements fill a vector. A kernel
+    that `streams` its operands does not pack them.
     """
 
     def cut(*counts: int) -> Task:
@@ -69,7 +70,7 @@ def divide(whole: Task, most: Task, unit: Task, lanes: float, workers: int) -> T
     def duration(task: Task) -> float:
         entries, m, n, k = task
         count, splits = math.prod(map(pieces, whole, task)), k < whole.k
-        reading = (m + n) * _STREAM if 1 in (whole.m, whole.n) else _READ_A * m + _READ_B * n
+        reading = (m + n) * _STREAM if streams else _READ_A * m + _READ_B * n
         entry = k * (m * n / lanes + reading) + splits * _PARTIAL * m * n
         # The fraction favours small tasks, which even out cores that run at different speeds.
         rounds = pieces(count, workers) + 0.2
