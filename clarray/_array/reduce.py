@@ -19,7 +19,7 @@ from .values import edge_of, obstacle
 def axes_of(x: ndarray, axis: Any) -> tuple[int, ...]:
     """Return the sorted, non-negative axes that an `axis` argument means."""
     rank = len(x._layout.shape)
-    if axis is None:
+    if axis is None or (rank == 0 and axis in (0, -1)):
         return tuple(range(rank))
     if axis.__class__ is int and -rank <= axis < rank:
         return (axis % rank,)

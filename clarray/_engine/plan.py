@@ -7,7 +7,7 @@ from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.programs import Program
 from .codegen import Ending, generate
-from .dtypes import CTYPES
+from .dtypes import CTYPES, canonical, kind
 from .layout import Layout
 from .loops import Loop
 from .space import Divisor, Fields, Form
@@ -61,6 +61,10 @@ class Plan:
     ) -> None:
         """`launch` is the number of work-groups and their size; `loop_source` defines `run`."""
         bare = without_shapes(steps)
+        if len(bare) == 2 and bare[0][0] is LOAD and bare[1][0] is STORE and not ending:
+            # A plain copy moves bits, which keeps even the payloads of 16-bit NaNs.
+            dtype = bare[0][1] if kind(bare[0][1]) == "c" else canonical(f"u{bare[0][1].itemsize}")
+            bare = (LOAD, dtype), (STORE, dtype, 0)
         programs, key = device.context.programs, (bare, form, ending)
         if key not in programs:
             names = [step[0].name for step in steps if isinstance(step[0], Loop)]

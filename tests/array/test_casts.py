@@ -55,6 +55,11 @@ def test_large_floats_to_integers():
     same(xp.asarray(a[2:]).astype(np.uint32), a[2:].astype(np.uint32))
 
 
+def test_a_copy_keeps_every_bit():
+    bits = ALL_HALVES.view(np.uint16)
+    same(xp.asarray(ALL_HALVES)[::-1].copy().view(np.uint16), bits[::-1])
+
+
 def test_discarding_an_imaginary_part_warns():
     with pytest.warns(np.exceptions.ComplexWarning):
         xp.asarray(np.ones(2, np.complex64)).astype(np.float32)
