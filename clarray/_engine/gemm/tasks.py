@@ -56,7 +56,9 @@ def round_up(size: int, unit: int) -> int:
     return pieces(size, unit) * unit
 
 
-def divide(whole: Task, most: Task, unit: Task, lanes: float, workers: int, streams: bool = False) -> Task:
+def divide(
+    whole: Task, most: Task, unit: Task, lanes: float, workers: int, streams: bool = False
+) -> Task:
     """Return the size of task with which `workers` threads should finish first.
 
     A task is at most `most` and a multiple of `unit`. `lanes` elements fill a vector. A kernel
