@@ -75,5 +75,6 @@ def cast(source: np.dtype, target: np.dtype) -> Loop:
 @cache
 def look_up(dtype: np.dtype) -> Loop:
     """Return the loop that reads a table `d` at offsets `a`, held between `b` and `c`."""
-    code = f"gather_{CTYPES[dtype].name}(d, CONVERT(INDEX, clamp(a, b, c)))"
+    at = "clamp(CONVERT(INDEX, a), CONVERT(INDEX, b), CONVERT(INDEX, c))"
+    code = f"look_up_{CTYPES[dtype].name}(d, {at})"
     return Loop("gather", (INT64, INT64, INT64, dtype), dtype, INT64, code, cost=8)

@@ -120,3 +120,11 @@ INLINE void F(store_contiguous)(global STORED *p, T x, int count) {
 }
 
 #endif
+
+// Read at computed offsets. When whole rows are picked they are neighbours, and one load will do.
+INLINE T F(look_up)(global const F(stored) *p, indices_t at) {
+#if !GPU_STYLE
+  if (!any(at != at.s0 + LANE_NUMBERS)) return F(load_contiguous)(p + at.s0);
+#endif
+  return F(gather)(p, at);
+}

@@ -26,7 +26,7 @@ void run(global const VALUE *values, global uint *counts, Args args) {
     UNROLL for (int i = 0; i < 4; i++)
       bins[i] = at + i * GROUP < end ? (long)values[at + i * GROUP] : -1L;
     UNROLL for (int i = 0; i < 4; i++)
-      if (bins[i] < args.bins) ADD(bins[i]);
+      if (bins[i] < (ulong)args.bins) ADD(bins[i]);
   }
 
 #if LOCAL_BINS
