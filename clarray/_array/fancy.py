@@ -2,29 +2,35 @@
 
 import math
 import operator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from .._engine import loops, scatter
+from .._engine import evaluate, loops, scatter
 from .._engine.dtypes import INT64, canonical
-from .._engine.layout import Shape, Strided, collapse, layout
+from .._engine.graph import POSITIONS, Edge
+from .._engine.layout import CACHED, Layout, Shape, Strided, collapse, layout
 from .._engine.ops import OPS, Op
 from .._engine.raw import has_groups
+from .._engine.select import BoundsCheck
 from .._runtime.context import lock
 from .apply import apply, apply_into
 from .convert import as_array, common_device, convert
 from .fallback import fallback
-from .ndarray import ndarray, node_of
+from .ndarray import ndarray, node_of, wrap
 from .scan import missing_loop
-from .selection import Index, Selection, Valid, weighted_sum
+from .selection import Index, Selection, Valid, out_of_bounds, weighted_sum
 from .sort import sort_real
-from .values import gather, obstacle, positions, stored, uninitialised
-from .vectors import masked, vector
+from .values import edge_of, obstacle, positions, stored, uninitialised
+from .vectors import contiguous, masked, vector
 from .views import permuted, reshaped, stretched
 from .write import check_writeable, writable, write
 
 Key = tuple[Any, ...]
+
+_ALL = slice(None)
+_ADD_OFFSETS: Any = loops.bind(OPS[np.add], (INT64, INT64), INT64)
 
 
 def _for_numpy(key: Key) -> Key:
@@ -34,31 +40,67 @@ def _for_numpy(key: Key) -> Key:
 
 def pick(x: ndarray, indices: ndarray, axis: int = 0) -> ndarray:
     """Return `x` at int64 indices along an axis, which are known to lie in its range."""
-    return read(x, (slice(None),) * axis + (Valid(indices),))
+    return read(x, (_ALL,) * axis + (Valid(indices),))
+
+
+@lru_cache(CACHED)
+def _result_layouts(
+    others: Shape, strides: Shape, place: int, offsets: Layout
+) -> tuple[Layout, Layout, Layout]:
+    """Return the layouts of all the offsets, and of their parts for other and indexed axes."""
+    shape, zeros = others[:place] + offsets.shape + others[place:], (0,) * len(offsets.shape)
+    grid = layout(INT64, shape, strides[:place] + zeros + strides[place:])
+    indexed = layout(INT64, shape, (0,) * place + offsets.strides + (0,) * (len(others) - place))
+    return layout(INT64, shape), grid, indexed
+
+
+def _gather_slices(x: ndarray, offsets: Edge, others: Shape, strides: Shape, place: int) -> ndarray:
+    """Return what lies at some offsets, and along the other axes from each of those."""
+    node = node_of(x)
+    if others:
+        total, grid, indexed = _result_layouts(others, strides, place, offsets[2])
+        terms = (POSITIONS, 0, grid), (offsets[0], offsets[1], indexed)
+        offsets = evaluate.defer(node.device, total, _ADD_OFFSETS, terms).whole
+    return wrap(evaluate.gather((node, x._offset, x._layout), offsets))
+
+
+def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
+    """The most common key has a short way: one launch checks the indices and finds the offsets."""
+    device, shape, strides = node_of(x).device, x._layout.shape, x._layout.strides
+    offsets = evaluate.allocate(device, layout(INT64, indices._layout.shape))
+    check = BoundsCheck(device, contiguous(indices), shape[axis], strides[axis], offsets.buffer)
+    others = shape[:axis] + shape[axis + 1 :], strides[:axis] + strides[axis + 1 :]
+    result = _gather_slices(x, offsets.whole, *others, axis)
+    if not check.wait()[0]:
+        raise out_of_bounds(indices, axis, shape[axis])
+    return result
 
 
 def read(x: ndarray, key: Key) -> ndarray:
     """Return `x[key]`. The result is pending, unless the key is one mask of the whole array."""
-    if reason := obstacle(node_of(x).device, x.dtype):
+    device, view, last = node_of(x).device, x._layout, key[-1]
+    if reason := obstacle(device, view.dtype):
         return fallback(operator.getitem, (x, _for_numpy(key)), {}, reason)
+    if (
+        last.__class__ is ndarray
+        and last._layout.dtype.kind in "iu"
+        and len(view.shape) >= max(len(key), 2)
+        and min(view.size, last._layout.size, len(last._layout.shape))
+        and node_of(last).device is device
+        and all([item.__class__ is slice and item == _ALL for item in key[:-1]])
+    ):
+        return _read_slices(x, last, len(key) - 1)
     chosen = Selection(x, key)
-    view = chosen.view
     if not chosen.arrays:  # scalars select a view, but 0-d arrays a copy
         copies = any(i.__class__ in (ndarray, np.ndarray) for i in _for_numpy(key))
         return x[chosen.basic].copy("K") if copies else x[chosen.basic]
     if not chosen.other_shape and (only := chosen.only_mask):
-        return masked(view, only[0])
+        return masked(chosen.view, only[0])
     indices, block = chosen.indices()
-    shape = chosen.result_shape(block)
-    if 0 in shape:
-        return uninitialised(chosen.device, layout(x.dtype, shape))
-    offsets = weighted_sum(indices)
-    if others := chosen.other_shape:
-        strides, place = chosen.other_strides, chosen.place
-        strides = strides[:place] + (0,) * len(block) + strides[place:]
-        grid = positions(chosen.device, chosen.result_shape((1,) * len(block)), strides)
-        offsets = grid + reshaped(offsets, block + (1,) * (len(others) - place))
-    return gather(view, offsets)
+    if 0 in (shape := chosen.result_shape(block)):
+        return uninitialised(device, layout(view.dtype, shape))
+    others = chosen.other_shape, chosen.other_strides, chosen.place
+    return _gather_slices(chosen.view, edge_of(weighted_sum(indices)), *others)
 
 
 def _fitted(value: ndarray, shape: Shape) -> ndarray:

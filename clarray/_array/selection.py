@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.dtypes import BOOL, INT64, kind
+from .._engine.dtypes import BOOL, INT64
 from .._engine.layout import Shape, collapse
-from .._engine.ops import OPS
-from .apply import apply, broadcast_shapes
+from .._engine.select import BoundsCheck
+from .apply import broadcast_shapes
 from .convert import as_array, convert
 from .ndarray import ndarray, node_of
-from .reduce import reduce
 from .registry import IMPLEMENTATIONS
 from .transfer import to_host
-from .vectors import coordinates, true_positions
+from .values import stored
+from .vectors import contiguous, coordinates, true_positions
 
 _ALL = slice(None)
 _SMALL_MASK = 1 << 16  # a host mask up to this size is quicker to search where it is
@@ -69,14 +69,9 @@ def _is_mask(item: Any) -> bool:
     return isinstance(item, ndarray | np.ndarray) and item.dtype == BOOL
 
 
-def extent(indices: ndarray) -> ndarray:
-    """Return the largest of some int64 indices, where -1 counts as 0, -2 as 1, and so on."""
-    folded = indices ^ (indices >> 63)
-    return reduce(OPS[np.maximum], folded, tuple(range(indices.ndim)), INT64)
-
-
-def _out_of_bounds(indices: np.ndarray, axis: int, size: int) -> IndexError:
-    bad = indices[(indices < -size) | (indices >= size)][0]
+def out_of_bounds(indices: Any, axis: int, size: int) -> IndexError:
+    host = np.asarray(indices).astype(INT64)
+    bad = host[(host < -size) | (host >= size)][0]
     return IndexError(f"index {bad} is out of bounds for axis {axis} with size {size}")
 
 
@@ -146,22 +141,14 @@ class Selection:
         view, found = self.view._layout, list[Index]()
         unchecked = []
         for item, axis, source in self.arrays:
+            size, stride = view.shape[axis], view.strides[axis]
             if _is_mask(item):
                 found += self._mask_indices(item, axis)
-                continue
-            size, stride = view.shape[axis], view.strides[axis]
-            if item.__class__ is Valid:
+            elif item.__class__ is Valid:
                 found.append(Index(item.values, size, stride, False, item.distinct))
-            elif item.__class__ is ndarray:
-                wraps = kind(item.dtype) == "i" or item.itemsize == 8
-                found.append(Index(convert(item, INT64), size, stride, wraps))
-                unchecked.append((found[-1].values, source, size))
             else:
-                host = np.asarray(item, INT64)
-                low, high = (host.min(), host.max()) if host.size else (0, 0)
-                found.append(Index(as_array(host, self.device), size, stride, bool(low < 0)))
-                if low < -size or high >= size:
-                    unchecked.append((found[-1].values, source, size))
+                unchecked.append((len(found), item, source))
+                found.append(Index(as_array(item, self.device), size, stride))
         try:
             block = broadcast_shapes(*(index.values.shape for index in found))
         except ValueError:
@@ -169,11 +156,18 @@ class Selection:
             raise IndexError(
                 f"shape mismatch: indexing arrays could not be broadcast together: {shapes}"
             ) from None
-        if 0 not in block:
-            extents = [extent(values) for values, _, _ in unchecked]
-            for largest, (values, source, size) in zip(extents, unchecked):
-                if int(largest) >= size:
-                    raise _out_of_bounds(to_host(values), source, size)
+        for number, item, source in unchecked if 0 not in block else ():
+            values, size, stride, *_ = found[number]
+            if item.__class__ is ndarray:
+                dense = stored(item) if item._layout.is_dense else contiguous(item)
+                fits, wraps = BoundsCheck(self.device, dense, size).wait()
+            else:
+                host = item.astype(INT64, copy=False)
+                low = int(host.min())
+                fits, wraps = low >= -size and host.max() < size, low < 0
+            if not fits:
+                raise out_of_bounds(item, source, size)
+            found[number] = Index(convert(values, INT64), size, stride, wraps)
         return found, block
 
     def _mask_indices(self, mask: Any, axis: int) -> list[Index]:
@@ -189,7 +183,4 @@ class Selection:
 def weighted_sum(indices: list[Index], unit: int = 1) -> ndarray:
     """Return the offsets that some indices reach, in units of so many elements."""
     terms = [i.wrapped() * (i.stride // unit) if i.stride != unit else i.wrapped() for i in indices]
-    total = terms[0]
-    for term in terms[1:]:
-        total = apply(OPS[np.add], total, term)
-    return total
+    return sum(terms[1:], terms[0])

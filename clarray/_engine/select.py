@@ -1,9 +1,10 @@
-"""Keeping the elements where a mask is true, and counting values."""
+"""Keeping the elements where a mask is true, checking indices, and counting values."""
 
 import numpy as np
 
 from .._runtime import memory
 from .._runtime.device import Device
+from .._runtime.memory import Buffer
 from .._runtime.programs import load_program
 from .dtypes import CTYPES, INT64
 from .evaluate import allocate
@@ -19,6 +20,8 @@ MOST_TALLIED = 1 << 31  # values in one launch, so that counts fit 32 bits
 
 _CPU_TILE = 1 << 16
 _LOCAL_BINS = 4096
+_REPORTS = 2048  # the most work-groups that check indices
+_NEGATIVE, _OUT_OF_BOUNDS = 1, 3
 
 
 def compact(device: Device, mask: Strided, source: Strided | None) -> Node:
@@ -52,6 +55,35 @@ def compact(device: Device, mask: Strided, source: Strided | None) -> Node:
         elements = source and source.buffer
         program["keep"].launch(*launch, mask.buffer, sums.buffer, elements, result.buffer, args)
     return result
+
+
+class BoundsCheck:
+    """A check of dense, non-empty indices into an axis. It runs until `wait` asks for its result.
+
+    If there is an `offsets` buffer, it gets each index, made non-negative, times `stride`.
+    """
+
+    def __init__(
+        self, device: Device, indices: Strided, size: int, stride: int = 0, offsets: Buffer = None
+    ) -> None:
+        n, value = indices.layout.size, CTYPES[indices.layout.dtype].stored
+        group, unit = (
+            (gpu_group(device), 4 * gpu_group(device)) if has_groups(device) else (1, _CPU_TILE)
+        )
+        run = -(-n // (_REPORTS * unit)) * unit
+        self._device, self._count = device, -(-n // run)
+        self._reports = memory.allocate(device, self._count)
+        args = longs(indices.offset, n, size, stride, run)
+        load_program(device, "select/bounds.cl", VALUE=value, GROUP=group)["run"].launch(
+            (self._count * group,), (group,), indices.buffer, offsets, self._reports, args
+        )
+
+    def wait(self) -> tuple[bool, bool]:
+        """Return whether all the indices are in bounds, and whether any is negative."""
+        reports = np.empty(self._count, np.uint8)
+        memory.download(self._device, self._reports, 0, reports)
+        found = reports.tobytes()
+        return _OUT_OF_BOUNDS not in found, _NEGATIVE in found
 
 
 def tally_tables(device: Device, n: int, bins: int) -> int:

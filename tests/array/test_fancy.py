@@ -70,6 +70,15 @@ def test_the_last_of_repeated_indices_wins(dtype, monkeypatch):
 
 
 @pytest.mark.gpu_kernels
+def test_checking_many_indices():
+    x, index = xp.asarray(DATA[0, :, :2]), random(1100, "int16") % 10 - 5
+    same(x[xp.asarray(index)], DATA[0, :, :2][index])
+    index[-1] = -6
+    with pytest.raises(IndexError, match="index -6 is out of bounds for axis 0 with size 5"):
+        x[xp.asarray(index)]
+
+
+@pytest.mark.gpu_kernels
 def test_mask_over_several_tiles():
     data, mask = random(4200), random(4200, "bool")
     same(xp.asarray(data)[xp.asarray(mask)], data[mask])
