@@ -100,7 +100,7 @@ class Schedule:
         fields |= {"outputs": self.outputs, "steps": self.steps, "span": self.span}
         fields["segments"] = Divisor(self.segments)
         if not self.along:
-            share = self.outputs // (1 if self.segments > 1 else device.compute_units)
+            share = -(-self.outputs // (1 if self.segments > 1 else device.compute_units))
             run = 1 if self.gpu else min(max(share, 8), _PANEL)
             panels = -(-self.outputs // run)
             fields |= {"run": run, "panels": Divisor(panels)}
