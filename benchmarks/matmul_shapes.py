@@ -128,7 +128,8 @@ def time_cases(cases, dtype, peer, args):
                 pass
         flops = (8 if dtype.kind == "c" else 2) * batch * m * n * k
         traffic = batch * (m * k + k * n + m * n) * dtype.itemsize
-        line = f"{dtype.name:11}{family:14}{f'{batch} x {m} x {n} x {k}':26}{order}{ours * 1e6:9.0f} us"
+        shape = f"{batch} x {m} x {n} x {k}"
+        line = f"{dtype.name:11}{family:14}{shape:26}{order}{ours * 1e6:9.0f} us"
         line += f"{flops / ours / 1e9:10,.0f} GFLOP/s{traffic / ours / 1e9:7,.0f} GB/s"
         for name, elapsed in theirs.items():
             ratios[name].append(elapsed / ours)

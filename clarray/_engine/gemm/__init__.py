@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..layout import CACHED, Layout, Shape, Strided, broadcast, collapse, layout
-from . import gpu, packed, streamed
+from . import gpu, packed, streamed, thin
 from .problem import MAX_BATCH_RANK, Problem
 
 
@@ -61,7 +61,8 @@ def is_a_reduction(device: Device, plan: Arrangement) -> bool:
     rows, columns = plan.c.shape[-2:]
     if rows > 1 and columns > 1:
         return False
-    return device.style == "gpu" or rows == columns or not streamed.applies(plan.a, plan.b)
+    rung = thin if device.style == "gpu" else streamed
+    return rows == columns or not rung.applies(plan.a, plan.b)
 
 
 def _run_on_cpu(problem: Problem) -> bool:

@@ -243,15 +243,12 @@ class Plan:
         self._combine = _combination(shape, results, tile.splits) if tile.splits > 1 else None
 
     def run(self, problem: Problem) -> bool:
-        """Compute a product, or do nothing and return False if scratch memory is lacking."""
+        """Compute a product and return True. A MemoryError comes before any launch."""
         device, a, b, c = problem
         combine, preparation, extra = self._combine, self._preparation, self._extra
-        try:
-            target = allocate(device, self._partial_bytes) if combine else c.buffer
-            if preparation:
-                extra = (allocate(device, preparation.nbytes),)
-        except MemoryError:
-            return False
+        target = allocate(device, self._partial_bytes) if combine else c.buffer
+        if preparation:
+            extra = (allocate(device, preparation.nbytes),)
         offsets = _pack_offsets(a.offset, b.offset, 0 if combine else c.offset)
         if preparation:
             kernel, groups, items, _ = preparation

@@ -29,19 +29,30 @@ from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
 # By the bytes in an element, largest tile first.
 OPTIONS = {
     2: (
-        Option(128, 256, 64, {"STAGES": 3, "PATCHES": 4}, 720, 1500),
-        Option(128, 128, 64, {"STAGES": 6, "PATCHES": 2}, 420, 800),
-        Option(128, 64, 64, {"STAGES": 8, "PATCHES": 2}, 320, 500),
-        Option(64, 128, 64, {"STAGES": 8, "PATCHES": 2}, 320, 600),
-        Option(64, 64, 64, {"STAGES": 5, "PATCHES": 2}, 400, 500, 2),
+        Option(128, 256, 64, {"STAGES": 3, "PATCHES": 4}, 700, 1500),
+        Option(192, 192, 64, {"STAGES": 3, "PATCHES": 3}, 820, 1700),
+        Option(128, 192, 64, {"STAGES": 4, "PATCHES": 3}, 550, 1200),
+        Option(192, 128, 64, {"STAGES": 4, "PATCHES": 2}, 570, 1200),
+        Option(128, 128, 64, {"STAGES": 6, "PATCHES": 2}, 400, 800),
+        Option(128, 64, 64, {"STAGES": 8, "PATCHES": 2}, 340, 400),
+        Option(64, 128, 64, {"STAGES": 8, "PATCHES": 2}, 290, 600),
+        Option(64, 64, 64, {"STAGES": 5, "PATCHES": 2}, 430, 500, 2),
     ),
     4: (
-        Option(128, 128, 64, {"STAGES": 2, "TEAMS": 1}, 2750, 1500),
-        Option(128, 64, 64, {"STAGES": 2, "TEAMS": 2}, 1700, 1000),
-        Option(64, 128, 64, {"STAGES": 2, "TEAMS": 2}, 1700, 1000),
-        Option(64, 64, 64, {"STAGES": 3, "TEAMS": 2}, 1000, 600),
+        Option(128, 128, 64, {"STAGES": 2, "TEAMS": 1}, 2900, 2900),
+        Option(128, 64, 64, {"STAGES": 2, "TEAMS": 2}, 1700, 900),
+        Option(64, 128, 64, {"STAGES": 2, "TEAMS": 2}, 1550, 1400),
+        Option(64, 64, 64, {"STAGES": 3, "TEAMS": 2}, 1060, 700),
     ),
 }
+# With both operands split ahead, steps are shorter and the ring had better be longer.
+_AHEAD = {"TEAMS": 1, "A_AHEAD": 1, "B_AHEAD": 1}
+OPTIONS_AHEAD = (
+    Option(128, 128, 64, {"STAGES": 2} | _AHEAD, 2050, 2900),
+    Option(128, 64, 64, {"STAGES": 3} | _AHEAD, 1130, 900),
+    Option(64, 128, 64, {"STAGES": 3} | _AHEAD, 1230, 1400),
+    Option(64, 64, 64, {"STAGES": 4} | _AHEAD, 750, 700),
+)
 _PATHS = {2: "gemm/hopper_16.cl", 4: "gemm/hopper_32.cl"}
 _MAPS_BYTES = 3 * 128  # the copy engine's descriptions of A, B and C, for one group
 _RECORD_BYTES = 3 * 8192 + 128  # the pieces of 64 x 64 floats, and a flag
@@ -73,9 +84,11 @@ def _plan(*key: Any) -> Plan | None:
     shape = geometry(*key)
     if is_small(shape) or not shape.fits_32_bits or not supports(shape.device, shape.dtype):
         return None
-    if shape.dtype.itemsize == 2 and not (is_copyable(shape.a) and is_copyable(shape.b)):
+    size, operands = shape.dtype.itemsize, (shape.a, shape.b)
+    if size == 2 and not all(map(is_copyable, operands)):
         return None
-    return make_plan(shape, *cheapest(shape, OPTIONS[shape.dtype.itemsize]))
+    is_ahead = size == 4 and all(_splits_ahead(shape, operand) for operand in operands)
+    return make_plan(shape, *cheapest(shape, OPTIONS_AHEAD if is_ahead else OPTIONS[size]))
 
 
 def is_copyable(operand: Operand) -> bool:
@@ -105,7 +118,7 @@ def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
         tile,
         program["run"],
         2 * tile.m + (32 if size == 2 else 256),
-        resident=int(device.compute_units * option.per_unit),
+        resident=device.compute_units * option.per_unit,
         extra=_maps(device),
         preparation=preparation,
     )
@@ -113,15 +126,21 @@ def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
 
 def _splitting(shape: Geometry) -> Macros:
     """Return how float32 operands are read and split."""
-    m, n, k = shape.sizes
+    k = shape.a.depth
+    # Short runs keep the error below that of a short plain sum; long ones round less often.
     macros: Macros = {"RUN": 64 if k >= 1024 else 32 if k > 32 else 16}
-    work = math.prod(shape.batch) * m * n * k
     for name, operand in (("A", shape.a), ("B", shape.b)):
-        uses = work // (math.prod(shape.stored_batch(operand)) * operand.outer * k)
-        pays = work >= 1 << 30 and uses >= (1024 if operand.has_quads else 256)
-        fits = _records(shape, operand) * _RECORD_BYTES <= shape.device.memory // _SCRATCH_SHARE
-        macros |= {f"{name}_VECTOR": operand.has_quads, f"{name}_AHEAD": pays and fits}
+        macros[f"{name}_VECTOR"] = operand.has_quads
+        macros[f"{name}_AHEAD"] = _splits_ahead(shape, operand)
     return macros
+
+
+def _splits_ahead(shape: Geometry, operand: Operand) -> bool:
+    """Return whether each element is used often enough to repay a pass of its own."""
+    work = math.prod(shape.batch + shape.sizes)
+    uses = work // (math.prod(shape.stored_batch(operand)) * operand.outer * operand.depth)
+    fits = _records(shape, operand) * _RECORD_BYTES <= shape.device.memory // _SCRATCH_SHARE
+    return fits and work >= 1 << 30 and uses >= (768 if operand.has_quads else 256)
 
 
 def _records(shape: Geometry, operand: Operand) -> int:

@@ -17,13 +17,14 @@ from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
 OPTIONS = {
     2: (
         Option(128, 128, 32, {"WARP_M": 64, "WARP_N": 64, "STAGES": 4}, 600, 3000, 2),
-        Option(64, 64, 64, {"WARP_M": 32, "WARP_N": 32, "STAGES": 3}, 1000, 2000, 4),
-        Option(32, 32, 64, {"WARP_M": 16, "WARP_N": 16, "STAGES": 2}, 1000, 2000, 8),
+        Option(64, 64, 64, {"WARP_M": 32, "WARP_N": 32, "STAGES": 3}, 920, 2000, 4),
+        Option(32, 32, 64, {"WARP_M": 16, "WARP_N": 16, "STAGES": 2}, 900, 1500, 8),
     ),
     8: (
-        Option(128, 128, 16, {"WARP_M": 64, "WARP_N": 32, "STAGES": 4}, 1200, 4000),
-        Option(64, 64, 16, {"WARP_M": 32, "WARP_N": 32, "STAGES": 3}, 1050, 3000, 3),
-        Option(32, 32, 16, {"WARP_M": 16, "WARP_N": 16, "STAGES": 3}, 900, 2000, 6),
+        Option(128, 128, 16, {"WARP_M": 64, "WARP_N": 32, "STAGES": 4}, 1090, 5500),
+        Option(128, 64, 16, {"WARP_M": 64, "WARP_N": 32, "STAGES": 4}, 1150, 3000, 2),
+        Option(64, 64, 16, {"WARP_M": 32, "WARP_N": 32, "STAGES": 3}, 880, 2900, 3),
+        Option(32, 32, 16, {"WARP_M": 16, "WARP_N": 16, "STAGES": 3}, 760, 900, 6),
     ),
 }
 # Only these cards multiply float64 faster on their tensor cores than beside them.
@@ -85,8 +86,7 @@ def _plan(*key: Any) -> Plan | None:
 
 def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
     size = shape.dtype.itemsize
-    macros = shape.macros(tile) | option.macros
-    macros |= {"SM": shape.device.sm, "TILE_K": tile.step}
+    macros = shape.macros(tile) | {"SM": shape.device.sm, "TILE_K": tile.step} | option.macros
     for name, operand in (("A_CHUNK", shape.a), ("B_CHUNK", shape.b)):
         macros[name] = 16 // size if operand.has_aligned_lines(16 // size) else 1
     kernel = load_program(shape.device, "gemm/mma.cl", None, **macros)["run"]

@@ -15,9 +15,13 @@ from ..layout import CACHED, Layout, Strided, dense_strides, layout
 from . import hopper, mma
 from .grid import Geometry, Macros, Operand, ceil_div, geometry, signature
 from .problem import Problem
+from .tensor import is_small
 
 _ITEMS = 256
-_REALS = {"complex64": ("float", np.dtype("f")), "complex128": ("double", np.dtype("d"))}
+_REALS: dict[str, tuple[str, np.dtype]] = {
+    "complex64": ("float", np.dtype("f")),
+    "complex128": ("double", np.dtype("d")),
+}
 
 Change = Callable[[Strided], Strided]
 
@@ -28,10 +32,7 @@ def restate(problem: Problem) -> Problem | None:
     if changes is None:
         return None
     device, a, b, c = problem
-    try:
-        return Problem(device, changes[0](a), changes[1](b), changes[2](c))
-    except MemoryError:
-        return None
+    return Problem(device, changes[0](a), changes[1](b), changes[2](c))
 
 
 @lru_cache(CACHED)
@@ -39,11 +40,18 @@ def _changes(*key: Any) -> tuple[Change, Change, Change] | None:
     """Return what to do to A, B and C."""
     shape = geometry(*key)
     device, dtype, (m, n, k) = shape.device, shape.dtype, shape.sizes
-    is_small = min(m, n) <= 32 or k < 32 or math.prod(shape.batch) * m * n * k < 1 << 24
-    if is_small or math.prod(shape.batch) * max(m, n) * (k + 8) >= 1 << 31:
+    if dtype.kind == "c":
+        real, is_thin = _REALS[dtype.name][1], min(m, n) <= 32
+    elif dtype.itemsize == 2:
+        # Copying the larger operand of a thin product would cost more than multiplying.
+        larger = shape.a if m > n else shape.b
+        real, is_thin = dtype, min(m, n) <= 32 and not hopper.is_copyable(larger)
+    else:
         return None
-    real = _REALS[dtype.name][1] if dtype.kind == "c" else dtype
-    if real.itemsize > 2 and dtype.kind != "c":
+    matrices = math.prod(shape.batch)
+    if is_thin or is_small(shape) or k < 32 or matrices * m * n * k < 1 << 24:
+        return None
+    if matrices * max(m, n) * (k + 8) >= 1 << 31:  # beyond the copying kernel's indices
         return None
     if not (hopper.supports(device, real) or mma.supports(device, real)):
         return None

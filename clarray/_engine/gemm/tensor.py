@@ -34,14 +34,14 @@ class Option(NamedTuple):
     macros: dict[str, int]
     step_ns: int  # for one step along K
     tile_ns: int  # for starting a tile and storing it
-    per_unit: float = 1  # tiles that one compute unit works on at a time
+    per_unit: int = 1  # tiles that one compute unit works on at a time
 
 
 def is_small(shape: Geometry) -> bool:
     """Return whether the portable kernels, with their smaller tiles, are faster."""
     m, n, k = shape.sizes
     if shape.dtype.itemsize == 4:
-        return max(m, n) <= 48 or k < 16
+        return max(m, n) <= 40 or k < 16
     return max(m, n) <= 16 or is_tiny(shape)
 
 
@@ -50,13 +50,13 @@ def cheapest(shape: Geometry, options: Iterable[Option]) -> tuple[Option, Tiling
     units, (m, n, k) = shape.device.compute_units, shape.sizes
     results = math.prod(shape.batch) * m * n
     fewest = ceil_div(k, _DEEPEST_PART) if shape.dtype.itemsize == 2 else 1
-    choices = []
+    choices: list[tuple[float, int, Option, Tiling]] = []
     for option in options:
-        tiles, at_once = shape.tiles(option.tile_m, option.tile_n), int(units * option.per_unit)
-        for splits in {fewest, *(max(fewest, waves * at_once // tiles) for waves in (1, 2, 3))}:
-            tile = tiling(shape, option.tile_m, option.tile_n, option.step, splits)
+        tiles, at_once = shape.tiles(option.tile_m, option.tile_n), units * option.per_unit
+        for splits in {1, 2, 3, *(waves * at_once // tiles for waves in (1, 2, 3))}:
+            tile = tiling(shape, option.tile_m, option.tile_n, option.step, max(fewest, splits))
             each = tile.depth // tile.step * option.step_ns + option.tile_ns
-            time = ceil_div(tiles * tile.splits, at_once) * each
+            time = max(1, ceil_div(tiles * tile.splits, units) / option.per_unit) * each
             if tile.splits > 1:
                 traffic = 2 * results * tile.splits * sum_size(shape.dtype)
                 time += _COMBINE_NS + traffic // (units * _BYTES_PER_NS)

@@ -13,7 +13,7 @@ from .problem import Problem
 # The largest tile, by the bytes in a sum. The 64 registers of sums suit most GPUs.
 _DEFAULTS = {
     4: {"TILE_M": 128, "TILE_N": 128, "TILE_K": 8, "WORK_M": 8, "WORK_N": 8},
-    8: {"TILE_M": 64, "TILE_N": 64, "TILE_K": 8, "WORK_M": 4, "WORK_N": 4},
+    8: {"TILE_M": 128, "TILE_N": 64, "TILE_K": 8, "WORK_M": 8, "WORK_N": 4},
     16: {"TILE_M": 32, "TILE_N": 64, "TILE_K": 8, "WORK_M": 4, "WORK_N": 4},
 }
 _SMALLEST_SIDE = 16
@@ -24,9 +24,10 @@ _BUSY_ITEMS = 512  # work-items that keep one compute unit busy
 def run(problem: Problem) -> bool:
     """Compute any product."""
     key = signature(problem)
-    if not (_plan(True, *key).run(problem) or _plan(False, *key).run(problem)):
-        raise MemoryError(f"no memory is left on {problem.device} for a product's partial sums")
-    return True
+    try:
+        return _plan(True, *key).run(problem)
+    except MemoryError:
+        return _plan(False, *key).run(problem)
 
 
 @lru_cache(CACHED)
@@ -42,11 +43,12 @@ def _plan(may_split: bool, *key: Any) -> Plan:
 def is_tiny(shape: Geometry) -> bool:
     """Whether most of even the smallest tile would be wasted."""
     m, n, k = shape.sizes
-    return k <= 64 and min(m, _SMALLEST_SIDE) * min(n, _SMALLEST_SIDE) <= 64
+    is_thin = min(m, _SMALLEST_SIDE) * min(n, _SMALLEST_SIDE) <= 64
+    return k <= 64 and (is_thin or (max(m, n) <= 20 and _SMALLEST_SIDE not in (m, n)))
 
 
-def _direct_plan(shape: Geometry, tm: int = 2, tn: int = 4) -> Plan:
-    tile = tiling(shape, tm, tn, 1, ceil_div(shape.a.depth, 4096))
+def _direct_plan(shape: Geometry) -> Plan:
+    tile = tiling(shape, 4, 2, 1, 1)
     macros = shape.macros(tile)
     kernel = load_program(shape.device, "gemm/direct.cl", None, **macros)["run"]
     items = min(256, shape.device.max_group_size, kernel.max_group_size)
@@ -68,7 +70,7 @@ def _candidates(shape: Geometry) -> Iterator[dict[str, int]]:
             yield {
                 "TILE_M": tile_m,
                 "TILE_N": tile_n,
-                "TILE_K": 16 if size == 4 else 8,
+                "TILE_K": 8 if size > 4 else 32 if k >= 32 >= max(tile_m, tile_n) else 16,
                 "WORK_M": min(best["WORK_M"], 8 if tile_m >= 64 else 4),
                 "WORK_N": min(best["WORK_N"], 8 if tile_n >= 128 else 4),
             }

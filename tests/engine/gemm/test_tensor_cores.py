@@ -21,7 +21,7 @@ KERNELS = [
 ]
 OPTIONS = [
     *(("hopper", "float16", option) for option in hopper.OPTIONS[2]),
-    *(("hopper", "float32", option) for option in hopper.OPTIONS[4]),
+    *(("hopper", "float32", option) for option in hopper.OPTIONS[4] + hopper.OPTIONS_AHEAD),
     *(("mma", "float16", option) for option in mma.OPTIONS[2]),
     *(("mma", "float64", option) for option in mma.OPTIONS[8]),
 ]
@@ -78,6 +78,12 @@ def test_split_k_repeats_bit_for_bit(rung, name):
     a, b = operands(40, 72, 5000, dtype, batch=(2,))
     check(run, a, b, c_offset=3)
     np.testing.assert_array_equal(multiply(run, a, b), multiply(run, a, b))
+
+
+def test_float64_with_the_instruction_of_older_cards():
+    option = mma.OPTIONS[8][0]
+    run, dtype = forced("mma", "float64", option._replace(macros=option.macros | {"SM": 80}))
+    check(run, *operands(150, 140, 70, dtype))
 
 
 @pytest.mark.parametrize("rung", RUNGS)
@@ -141,7 +147,7 @@ class TestSplitFloat32:
         a, b = operands(171, 301, 333, np.float32, order, batch=(2, 3, 4))
         check(run, a[:, :1], b[:1, :, ::-1])
 
-    @pytest.mark.parametrize("k", [64, 512, 4096])
+    @pytest.mark.parametrize("k", [16, 64, 512, 4096])
     @pytest.mark.parametrize("data", ["normal", "positive", "wide"])
     def test_error_is_no_worse_than_plain_arithmetic(self, run, data, k):
         a, b = operands(256, 256, k, np.float32)

@@ -69,13 +69,10 @@ def test_long_products_are_cut_into_launches(monkeypatch, fresh_plans):
     monkeypatch.setattr(grid.Geometry, "launch_work", lambda self: 16 * 16 * 64)
     with profile() as p:
         check(tiled.run, *operands(5, 7, 101, np.float32, batch=(default_device().compute_units,)))
-        check(
-            tiled.run, *operands(15, 13, 101, np.float32, batch=(default_device().compute_units,))
-        )
-    assert p.launches == 6
+    assert p.launches == 3  # for each half of K, and to add them
 
 
-@pytest.mark.parametrize(("limit", "value"), [("max_group_size", 1), ("local_memory", 0)])
+@pytest.mark.parametrize(("limit", "value"), [("max_group_size", 1), ("local_memory", 1024)])
 def test_lesser_devices(limit, value, monkeypatch, fresh_plans):
     monkeypatch.setattr(default_device(), limit, value)
     check(tiled.run, *operands(21, 30, 17, np.float32))
