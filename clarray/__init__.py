@@ -263,6 +263,7 @@ from ._namespace.joining import (
     concatenate,
     dstack,
     hstack,
+    insert,
     resize,
     roll,
     stack,

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._array.apply import apply
 from .._array.convert import as_array, common_device, convert, filled, ordered_layout
+from .._array.join import joined
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
 from .._array.transfer import host_array, to_host
@@ -14,7 +15,7 @@ from .._array.values import MAX_AXES, checked_shape, uninitialised
 from .._array.views import reshaped, stretched
 from .._array.write import write
 from .._engine.dtypes import BOOL, canonical
-from .._engine.layout import Layout, layout
+from .._engine.layout import Layout
 from .._engine.ops import OPS
 from .._runtime.device import Device
 from .._runtime.discovery import find_device
@@ -37,7 +38,9 @@ def _holds_arrays(nested: list[Any] | tuple[Any, ...]) -> bool:
             return True
         if not kinds & {list, tuple}:
             break
-        level = list(chain.from_iterable(x for x in level if type(x) in (list, tuple)))
+        if not kinds <= {list, tuple}:
+            level = [x for x in level if type(x) in (list, tuple)]
+        level = list(chain.from_iterable(level))
     return False
 
 
@@ -60,12 +63,9 @@ def _assembled(nested: Any, dtype: Any, device: Any) -> ndarray:
         raise ValueError(f"the sequences are inhomogeneous: they imply shapes {sorted(shapes)}")
     dtype = canonical(np.result_type(*{x.dtype for _, x in leaves}) if dtype is None else dtype)
     device = common_device(*(x for _, x in leaves)) if device is None else find_device(device)
-    result, offset = uninitialised(device, layout(dtype, shapes.pop())), 0
-    for _, x in leaves:
-        moved = to_host(x) if x.__class__ is ndarray and x.device is not device else x
-        write(alias(result, offset, layout(dtype, x.shape)), moved)
-        offset += x.size
-    return result
+    moved = (to_host(x) if type(x) is ndarray and x.device is not device else x for _, x in leaves)
+    flat = [x if x.ndim == 1 else x.reshape(-1) for x in moved]
+    return reshaped(joined(device, flat, 0, dtype), shapes.pop())
 
 
 @implements(np.asarray, np.asanyarray)

@@ -2,22 +2,24 @@
 
 import math
 import operator
-from itertools import groupby, product
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from .._array.convert import as_array, as_arrays, common_device, convert, filled
+from .._array.join import joined
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
 from .._array.transfer import host_array
 from .._array.values import checked_shape, uninitialised
-from .._array.views import reshaped
-from .._array.write import deliver, write
+from .._array.views import reshaped, stretched
+from .._array.write import deliver
 from .._engine.dtypes import canonical
-from .._engine.layout import Shape, axis_order, dense_like, dense_strides, layout
-from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, ravel
+from .._engine.layout import dense_like, layout
+from .creation import array, empty_like, full
+from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, moveaxis, ravel, section
 
 
 def _operands(arrays: Any) -> list[Any]:
@@ -28,14 +30,6 @@ def _operands(arrays: Any) -> list[Any]:
     if not pieces:
         raise ValueError("need at least one array to join")
     return pieces
-
-
-def _joined_shape(shapes: list[Shape], axis: int) -> Shape:
-    before, after = shapes[0][:axis], shapes[0][axis + 1 :]
-    for shape in set(shapes):
-        if len(shape) != len(shapes[0]) or shape[:axis] != before or shape[axis + 1 :] != after:
-            raise ValueError(f"cannot join shapes {shapes[0]} and {shape} along axis {axis}")
-    return (*before, sum([shape[axis] for shape in shapes]), *after)
 
 
 @implements(np.concatenate)
@@ -61,26 +55,12 @@ def concatenate(
     if not pieces[0].ndim:
         raise ValueError("0-d arrays cannot be concatenated")
     axis = normalize_axis_index(axis, pieces[0].ndim)
-    shape, dtypes = _joined_shape([x.shape for x in pieces], axis), {x.dtype for x in pieces}
+    dtypes = {x.dtype for x in pieces}
     dtype = canonical(np.result_type(*dtypes) if dtype is None else dtype)
     for source in dtypes:
         if not np.can_cast(source, dtype, casting):
             raise TypeError(f"cannot cast {source} to {dtype} by the rule {casting!r}")
-
-    device = common_device(*pieces, out)
-    sources: list[ndarray] = []
-    for kind, run in groupby(pieces, type):  # neighbours on the host travel together
-        if kind is ndarray:
-            sources += run
-        else:
-            packed = np.concatenate(list(run), axis, dtype=dtype, casting="unsafe")
-            sources.append(as_array(packed, device))
-    strides = dense_strides(shape, axis_order(*{x._layout.strides for x in sources}))
-    result, offset = uninitialised(device, layout(dtype, shape, strides)), 0
-    for x in sources:
-        write(alias(result, offset, layout(dtype, x.shape, strides)), x)
-        offset += x.shape[axis] * strides[axis]
-    return deliver(result, out)
+    return deliver(joined(common_device(*pieces, out), pieces, axis, dtype), out)
 
 
 concat = concatenate
@@ -95,8 +75,10 @@ def stack(
     if len(shapes := {x.shape for x in pieces}) > 1:
         raise ValueError(f"all arrays to stack must have the same shape, not {sorted(shapes)}")
     axis = normalize_axis_index(axis, pieces[0].ndim + 1)
-    key = (*(slice(None),) * axis, None)
-    return concatenate([x[key] for x in pieces], axis, out, dtype=dtype, casting=casting)
+    pieces = [
+        expand_dims(x, axis) if type(x) is ndarray else np.expand_dims(x, axis) for x in pieces
+    ]
+    return concatenate(pieces, axis, out, dtype=dtype, casting=casting)
 
 
 def _raised(arrays: Any, at_least: Any) -> list[ndarray]:
@@ -159,6 +141,36 @@ def block(arrays: Any) -> ndarray:
 def append(arr: Any, values: Any, axis: int | None = None) -> ndarray:
     """Return a copy with values at the end of an axis, or of the flattened array."""
     return concatenate(_operands((arr, values)), axis)
+
+
+@implements(np.insert)
+def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
+    """Return a copy with values put in before some positions of an axis, or of the flat array."""
+    x = as_array(arr, common_device(arr, values))
+    x, axis = (ravel(x), 0) if axis is None else (x, normalize_axis_index(axis, x.ndim))
+    n = x.shape[axis]
+    places = np.arange(*obj.indices(n)) if isinstance(obj, slice) else np.asarray(obj)
+    if places.ndim > 1:
+        raise ValueError(f"the positions must be a scalar or a vector, not shape {places.shape}")
+    places = np.flatnonzero(places) if places.dtype == bool else places
+    if places.size and (
+        places.dtype.kind not in "iu" or not -n <= places.min() <= places.max() <= n
+    ):
+        raise IndexError(f"{obj} is not among the positions of axis {axis}, whose size is {n}")
+    places = np.where(places < 0, places + n, places).astype(np.intp)
+    new = array(values, x.dtype, copy=None, ndmin=x.ndim, device=x.device)
+    if places.size == 1:
+        new = new if places.ndim else moveaxis(new, 0, axis)
+        new = stretched(new, (*x.shape[:axis], new.shape[axis], *x.shape[axis + 1 :]))
+        place = places.item()
+        return concatenate([section(x, axis, 0, place), new, section(x, axis, place)], axis)
+    places[np.argsort(places, kind="stable")] += np.arange(places.size)
+    is_old = full(n + places.size, True, device=x.device)
+    is_old[places] = False
+    result = empty_like(x, shape=(*x.shape[:axis], len(is_old), *x.shape[axis + 1 :]))
+    leading = (slice(None),) * axis
+    result[(*leading, places)], result[(*leading, is_old)] = new, x
+    return result
 
 
 @implements(np.tile)

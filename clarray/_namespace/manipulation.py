@@ -1,6 +1,7 @@
 """Functions that return views: the same elements under another shape or order."""
 
 import operator
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -15,7 +16,7 @@ from .._array.registry import implements
 from .._array.values import checked_shape
 from .._array.views import permuted, reshaped, stretched
 from .._engine.dtypes import BOOL
-from .._engine.layout import Shape, axis_order, layout
+from .._engine.layout import CACHED, Layout, Shape, axis_order, layout
 from .creation import viewable
 
 
@@ -95,16 +96,21 @@ def rollaxis(x: Any, /, axis: int, start: int = 0) -> ndarray:
     return moveaxis(x, axis, start - (axis < start))
 
 
+@lru_cache(CACHED)
+def _expanded(view: Layout, places: Shape) -> Layout:
+    shape, strides = list(view.shape), list(view.strides)
+    for place in sorted(places):
+        shape.insert(place, 1)
+        strides.insert(place, 0)
+    return layout(view.dtype, tuple(shape), tuple(strides))
+
+
 @implements(np.expand_dims)
 def expand_dims(x: Any, /, axis: Any = 0) -> ndarray:
     """Return a view with new axes of length 1, at these places in the result."""
     x = viewable(x)
     rank = x.ndim + (len(axis) if isinstance(axis, tuple | list) else 1)
-    shape, strides = list(x.shape), list(x._layout.strides)
-    for place in sorted(normalize_axis_tuple(axis, rank)):
-        shape.insert(place, 1)
-        strides.insert(place, 0)
-    return alias(x, x._offset, layout(x.dtype, tuple(shape), tuple(strides)))
+    return alias(x, x._offset, _expanded(x._layout, normalize_axis_tuple(axis, rank)))
 
 
 @implements(np.squeeze)

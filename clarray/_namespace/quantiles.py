@@ -14,7 +14,7 @@ from .._array.convert import as_array, convert
 from .._array.fallback import fallback
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of
-from .._array.registry import dispatch, implements
+from .._array.registry import implements
 from .._array.values import gather, obstacle, positions
 from .._array.write import deliver
 from .._engine.dtypes import FLOAT64, INT64, kind, widened
@@ -22,6 +22,7 @@ from .creation import full
 from .elementwise import isnan
 from .manipulation import expand_dims, moveaxis
 from .searching import where
+from .sorting import sort
 from .statistics import sum
 
 
@@ -67,7 +68,7 @@ class _Slices:
         rows = moved.reshape((*self.shape, self.length))
         if not self.length:
             rows = full((*self.shape, 1), math.nan, _inexact(x.dtype), device=x.device)
-        self.rows: ndarray = dispatch(np.sort, (rows,), {})
+        self.rows = sort(rows)
         self.count: Any = self.rows.shape[-1]
         self.spoilt_by_nan = kind(x.dtype) in "fc" and not skip_nan
         if kind(x.dtype) in "fc" and skip_nan:

@@ -9,32 +9,39 @@ from .._array.convert import as_array, as_arrays, convert
 from .._array.fallback import fallback
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
-from .._array.values import gather, obstacle
-from .._engine.dtypes import COMPLEX128, FLOAT64, canonical, kind, widened
+from .._array.values import gather, obstacle, stored, uninitialised
+from .._engine import correlate as engine
+from .._engine.dtypes import COMPLEX128, FLOAT64, UINT64, canonical, kind, widened
 from .._engine.layout import layout
 from .._engine.ops import OPS, make_complex
-from .creation import zeros
+from .._runtime.context import lock
 from .elementwise import isnan
 from .joining import concatenate
 from .numeric import clip
-from .ranges import ramp
 from .searching import where
 from .statistics import sum
 
 _MODES = ("valid", "same", "full")
+_MOSTLY_TAPS = 16  # taps per output
 
 
-def _windows(x: ndarray, width: int) -> ndarray:
-    """Return a view of a vector whose rows are its runs of some width."""
-    return alias(x, x._offset, layout(x.dtype, (len(x) - width + 1, width), x._layout.strides * 2))
-
-
-def _overhang(signal: ndarray, taps: ndarray, count: int) -> ndarray:
-    """Return the sums for the `count` places where the taps start just before the signal."""
-    blank = zeros(count, signal.dtype, device=signal.device)
-    terms = _windows(concatenate([blank, signal[: len(taps) - 1]]), len(taps)) * taps
-    inside = ramp(signal.device, terms.shape, (1, 1)) >= count  # zero times infinity is not zero
-    return sum(terms, 1, terms.dtype, where=inside)
+def _sliding_sums(signal: ndarray, taps: ndarray, before: int, count: int) -> ndarray:
+    """Return `count` dot products, for which the taps start `before` the signal and move on."""
+    if len(taps) > _MOSTLY_TAPS * count:  # then no tap overhangs, and each sum is worth sharing out
+        windows = layout(signal.dtype, (count, len(taps)), signal._layout.strides * 2)
+        return sum(alias(signal, signal._offset, windows) * taps, 1)
+    if kind(signal.dtype) == "c":
+        rr, ri, ir, ii = (
+            _sliding_sums(x, y, before, count)
+            for x in (signal.real, signal.imag)
+            for y in (taps.real, taps.imag)
+        )
+        return apply(OPS[make_complex], rr - ii, ri + ir)
+    signal, taps = (convert(x, x.dtype, "C") for x in (signal, taps))
+    out = uninitialised(signal.device, layout(signal.dtype, (count,)))
+    with lock:
+        engine.correlate(signal.device, stored(signal), stored(taps), stored(out), before)
+    return out
 
 
 def _convolved(twin: Any, a: Any, v: Any, mode: Any) -> ndarray:
@@ -47,21 +54,18 @@ def _convolved(twin: Any, a: Any, v: Any, mode: Any) -> ndarray:
         raise ValueError(f"mode must be one of {_MODES}, not {mode!r}")
     if a.ndim > 1 or v.ndim > 1 or not a.size or not v.size:
         raise ValueError(f"{twin.__name__} takes non-empty vectors, not {a.shape} and {v.shape}")
-    a, v = (convert(x.reshape(-1), widened(dtype)) for x in (a, v))
+    working = widened(dtype) if kind(dtype) in "fc" else UINT64  # whose sums wrap as theirs would
+    a, v = (convert(x.reshape(-1), working) for x in (a, v))
     v = v[::-1].conj() if twin is np.correlate else v
     swapped = len(a) < len(v)
-    signal, taps = (v, a[::-1].copy()) if swapped else (a, v[::-1].copy())
-
-    before = after = len(taps) - 1 if mode == "full" else 0
-    if mode == "same":
-        before = (len(taps) - (swapped and twin is np.correlate)) // 2
-        after = len(taps) - 1 - before
-    pieces = [sum(_windows(signal, len(taps)) * taps, 1, taps.dtype)]
-    if before:
-        pieces.insert(0, _overhang(signal, taps, before))
-    if after:
-        pieces.append(_overhang(signal[::-1], taps[::-1], after)[::-1])
-    return concatenate(pieces, dtype=dtype, casting="unsafe")
+    signal, taps = (v, a[::-1]) if swapped else (a, v[::-1])
+    spare = len(taps) - 1
+    before, count = {
+        "full": (spare, len(signal) + spare),
+        "same": ((len(taps) - (swapped and twin is np.correlate)) // 2, len(signal)),
+        "valid": (0, len(signal) - spare),
+    }[mode]
+    return convert(_sliding_sums(signal, taps, before, count), dtype)
 
 
 @implements(np.convolve)

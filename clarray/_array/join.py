@@ -1,0 +1,68 @@
+"""Arrays side by side along an axis."""
+
+import math
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from .._engine import pack
+from .._engine.layout import Shape, axis_order, dense_strides, layout
+from .._engine.loops import COPY
+from .._runtime.context import lock
+from .._runtime.device import Device
+from .convert import as_array
+from .ndarray import alias, ndarray, node_of
+from .values import uninitialised
+from .write import write
+
+_WORTH_PACKING = 8  # pieces
+
+
+def _joined_shape(shapes: list[Shape], axis: int) -> Shape:
+    before, after = shapes[0][:axis], shapes[0][axis + 1 :]
+    for shape in set(shapes):
+        if len(shape) != len(shapes[0]) or shape[:axis] != before or shape[axis + 1 :] != after:
+            raise ValueError(f"cannot join shapes {shapes[0]} and {shape} along axis {axis}")
+    return (*before, sum([shape[axis] for shape in shapes]), *after)
+
+
+def _small_piece(x: ndarray, dtype: np.dtype, target: int, rows: int) -> pack.Piece | None:
+    """Describe an array for `pack`, if it is small, contiguous and computed already."""
+    node, start, view = node_of(x), x._offset, x._layout
+    if view.dtype is not dtype or not view.is_c or not 0 < view.size <= pack.MAX_SIZE:
+        return None
+    if node.loop is COPY and node.layout.size == 1 and node.layout.dtype is dtype:
+        node, start, _ = node.args[0]  # an element such as y[3] is still in y's memory
+    if node is None or node.buffer is None or start > pack.MAX_OFFSET:
+        return None
+    return pack.Piece(node.buffer, start, target, view.size, view.size // rows)
+
+
+def joined(device: Device, pieces: list[Any], axis: int, dtype: np.dtype) -> ndarray:
+    """Join NumPy arrays and arrays on `device` along a non-negative axis, in a canonical dtype."""
+    shape = _joined_shape([x.shape for x in pieces], axis)
+    sources: list[ndarray] = []
+    for kind, run in groupby(pieces, type):
+        if kind is ndarray:
+            sources += run
+        else:  # neighbours on the host travel together
+            together = np.concatenate(list(run), axis, dtype=dtype, casting="unsafe")
+            sources.append(as_array(together, device))
+    strides = dense_strides(shape, axis_order(*{x._layout.strides for x in sources}))
+    result = uninitialised(device, layout(dtype, shape, strides))
+    packing = len(sources) >= _WORTH_PACKING and not device.is_host
+    packing = packing and result._layout.is_c and result.size <= pack.MAX_OFFSET
+    rows, offset, small, others = math.prod(shape[:axis]), 0, [], []
+    with lock:  # no other thread may reuse a piece's buffer before the launch
+        for x in sources:
+            if packing and (piece := _small_piece(x, dtype, offset, rows)):
+                small.append(piece)
+            else:
+                others.append((offset, x))
+            offset += x._layout.shape[axis] * strides[axis]
+        if small:
+            pack.pack(device, dtype.itemsize, small, result._node.buffer, result.size // rows)
+    for offset, x in others:
+        write(alias(result, offset, layout(dtype, x.shape, strides)), x)
+    return result
