@@ -9,7 +9,20 @@ runs with every dtype, and its others with a few. `test_against_numpy.py` define
     h     4 x 5, on the host    k  a 4 x 5 mask    i  indices into 4    u  a sorted vector
 """
 
-CREATION = """
+import re
+from collections import defaultdict
+
+
+def by_function(*texts):
+    cases = defaultdict(list)
+    for line in filter(None, "\n".join(texts).splitlines()):
+        cases[re.search(r"xp\.([\w.]+)", line)[1]].append(line)
+    return cases
+
+
+ON_DEVICE = {}
+
+ON_DEVICE["Creation"] = """
 xp.asarray(h)
 xp.asarray(m)
 xp.asarray(m, "float32", "F")
@@ -93,7 +106,7 @@ xp.fromiter(range(2), dt)
 xp.asnumpy(n).tolist() ==> n.tolist()
 """
 
-MATRICES = """
+ON_DEVICE["Diagonals and triangles"] = """
 xp.eye(3, 4, 1, dt)
 xp.eye(3, k=-5), xp.eye(0), xp.eye(2, order="F").strides
 xp.identity(3, dt)
@@ -125,7 +138,7 @@ xp.triu_indices_from(m)
 ~xp.vander(v[:3], increasing=True)
 """
 
-VIEWS = """
+ON_DEVICE["Views"] = """
 xp.reshape(n, (2, -1))
 xp.reshape(t, (4, 6), "F"), xp.reshape(m.T, 20, order="A"), xp.reshape(m, 20, copy=True)
 xp.reshape(m.T, 20, copy=False)
@@ -180,7 +193,7 @@ xp.imag(n)
 xp.matrix_transpose(t)
 """
 
-JOINING = """
+ON_DEVICE["Joining and padding"] = """
 xp.concatenate([m, n, h], 1)
 xp.concatenate((m, v, z, 1), axis=None)
 xp.concatenate([h, h, k, m[:0]])
@@ -232,7 +245,7 @@ xp.pad(m, 1, "edge", constant_values=1)
 xp.pad(e, 1, "edge")
 """
 
-INSPECTION = """
+ON_DEVICE["Dtypes and shapes"] = """
 xp.astype(m, "complex64")
 xp.astype(m, dt, copy=False)
 xp.can_cast(m, "float32")
@@ -253,7 +266,7 @@ xp.shares_memory(m.real, m.imag), xp.shares_memory(m, h), xp.shares_memory(m[::-
 xp.may_share_memory(m[:, ::2], m[:, 1::2]), xp.may_share_memory(m[0], m[1])
 """
 
-STATISTICS = """
+ON_DEVICE["Statistics"] = """
 ~xp.sum(m)
 ~xp.sum(t, (0, 2), keepdims=True), xp.sum(m, 0, where=k, initial=1), xp.sum(e, 0)
 ~xp.sum(m, 0, out=n[0])
@@ -322,7 +335,7 @@ xp.quantile(m, 0.5, method="best")
 ~xp.nanpercentile(g, 10, 1)
 """
 
-CALCULUS = """
+ON_DEVICE["Calculus and signals"] = """
 xp.diff(v)
 xp.diff(t, 2, 1), xp.diff(v, 9), xp.diff(m, 0), xp.diff(m, axis=0, prepend=z, append=n[:1])
 xp.diff(z)
@@ -354,7 +367,7 @@ xp.convolve(v, v[:0])
 xp.interp(m, u, w[1:])
 """
 
-ORDER = """
+ON_DEVICE["Order and selection"] = """
 xp.sort(v)
 xp.argsort(v, stable=True)
 xp.lexsort((v, w))
@@ -400,7 +413,7 @@ xp.bincount(i % 4, v[:4].real)
 ~xp.histogram_bin_edges(v.real, 3)
 """
 
-NUMERIC = """
+ON_DEVICE["Other elementwise"] = """
 xp.where(k, m, n)
 xp.clip(m, 1, 3)
 ~xp.round(m, 1)
@@ -419,7 +432,7 @@ xp.array_equal(m, m)
 xp.array_equiv(m, m)
 """
 
-PRODUCTS = """
+ON_DEVICE["Products"] = """
 ~xp.matmul(s, m)
 ~xp.dot(s, m)
 ~xp.tensordot(s, m, 1)
@@ -433,7 +446,7 @@ PRODUCTS = """
 ~xp.einsum("i,i", v, w)
 """
 
-LINALG = """
+ON_DEVICE["Extensions"] = """
 ~xp.linalg.matmul(s, m)
 xp.linalg.matrix_transpose(t)
 ~xp.linalg.tensordot(s, m, axes=1)
@@ -467,11 +480,6 @@ xp.fft.ifftshift(m, axes=(1,))
 
 # Every one of these must use the fallback. None of those above may.
 ON_HOST = """
-~[xp.linalg.norm(m, order) for order in (2, -2, "nuc")]
-~xp.linalg.matrix_norm(t, ord=2, keepdims=True)
-~xp.linalg.matrix_power(s, -2)
-xp.pad(v, 2, "reflect", reflect_type="odd")
-xp.quantile(v, 0.4, method="inverted_cdf", weights=[1, 2, 3, 1, 1, 1, 2])
 xp.linalg.cholesky(s, upper=True)
 xp.linalg.qr(m)
 xp.linalg.svd(m, False)
@@ -508,5 +516,20 @@ xp.fft.rfft2(t)
 xp.fft.irfft2(t, norm="forward")
 """
 
-ON_DEVICE = CREATION + MATRICES + VIEWS + JOINING + INSPECTION + STATISTICS + CALCULUS
-ON_DEVICE += ORDER + NUMERIC + PRODUCTS + LINALG
+PARTLY_ON_HOST = {
+    'Matrix norms 2, -2 and "nuc"': """
+~[xp.linalg.norm(m, order) for order in (2, -2, "nuc")]
+~xp.linalg.matrix_norm(t, ord=2, keepdims=True)""",
+    "Negative powers": "~xp.linalg.matrix_power(s, -2)",
+    'With `reflect_type="odd"`, or a function as mode': 'xp.pad(v, 2, "reflect", reflect_type="odd")',
+    "With `weights`": "\n".join(
+        f'xp.{name}(v, 0.4, method="inverted_cdf", weights=[1, 2, 3, 1, 1, 1, 2])'
+        for name in ("quantile", "percentile", "nanquantile", "nanpercentile")
+    ),
+    'With a rule such as `bins="auto"`': """
+xp.histogram(v.real, "sqrt")
+xp.histogram_bin_edges(v.real, "sqrt")""",
+    "And likewise for other ufuncs whose order of operands matters, and every `reduceat`": """
+xp.subtract.reduce(m, 1)
+xp.add.reduceat(v, [0, 3])""",
+}

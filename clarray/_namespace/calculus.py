@@ -9,6 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from .._array.convert import as_array, as_arrays, convert
 from .._array.ndarray import ndarray
 from .._array.registry import implements
+from .._array.transfer import host_array
 from .._array.views import stretched
 from .._engine.dtypes import BOOL, FLOAT64, kind
 from .creation import empty_like, zeros_like
@@ -120,7 +121,7 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> ndarray:
 @implements(np.polyval)
 def polyval(p: Any, x: Any) -> ndarray:
     """Evaluate a polynomial, given its coefficients from the highest power down."""
-    p = p if isinstance(p, ndarray) else np.asarray(p)
+    p = p if isinstance(p, ndarray) else host_array(p)
     x = as_array(x, p.device if isinstance(p, ndarray) else None)
     y = zeros_like(x)
     for coefficient in p:

@@ -2,13 +2,14 @@
 
 import re
 import warnings
-from collections import defaultdict
 from contextlib import nullcontext
 from functools import cache
+from types import ModuleType
 
+import coverage_page
 import numpy as np
 import pytest
-from numpy_cases import ON_DEVICE, ON_HOST
+from numpy_cases import ON_DEVICE, ON_HOST, PARTLY_ON_HOST, by_function
 from support import DTYPES, close, same
 
 import clarray as xp
@@ -26,14 +27,15 @@ NOT_DISPATCHED = re.compile(
 )
 
 
-def by_function(text):
-    cases = defaultdict(list)
-    for line in filter(None, text.splitlines()):
-        cases[re.search(r"xp\.([\w.]+)", line)[1]].append(line)
-    return cases
+DEVICE_CASES = by_function(*ON_DEVICE.values())
+HOST_CASES = by_function(ON_HOST, *PARTLY_ON_HOST.values())
 
-
-DEVICE_CASES, HOST_CASES = by_function(ON_DEVICE), by_function(ON_HOST)
+# Public functions that are not about computing, and have tests of their own.
+TESTED_ELSEWHERE = {
+    *("load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"),
+    *("__array_namespace_info__", "devices", "options", "profile", "synchronize"),
+    *("Device", "FallbackError", "FallbackWarning", "ndarray", "ufunc", "blas"),
+}
 
 
 @cache
@@ -132,3 +134,24 @@ def test_through_the_fallback(name):
         for line in HOST_CASES[name]:
             for dtype in DTYPES:
                 check(line, dtype, on_host=True)
+
+
+def public_functions(module=xp, twin=np, prefix=""):
+    """Yield the dotted names that are neither ufuncs nor NumPy's own objects."""
+    for name in module.__all__:
+        value = getattr(module, name)
+        if name in TESTED_ELSEWHERE or value is getattr(twin, name, ...):
+            continue
+        if isinstance(value, ModuleType):
+            yield from public_functions(value, getattr(twin, name, None), f"{prefix}{name}.")
+        elif not isinstance(value, xp.ufunc):
+            yield prefix + name
+
+
+def test_every_public_function_has_a_case():
+    assert set(public_functions()) - DEVICE_CASES.keys() - HOST_CASES.keys() == set()
+
+
+def test_the_coverage_page_is_current():
+    current = coverage_page.PAGE.read_text(encoding="utf-8")
+    assert current == coverage_page.text(), "run: PYTHONPATH=. python tests/coverage_page.py"

@@ -1,0 +1,105 @@
+"""What the comparison with NumPy is too small to show about making and joining arrays."""
+
+import numpy as np
+import pytest
+from support import DEVICE, close, needs_fp64, needs_opencl, random, same
+
+import clarray as xp
+
+
+def same_bits(result, expected):
+    same(result, expected)
+    assert result.tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int32"])
+def test_ranges_match_bit_for_bit(dtype):
+    rng = np.random.default_rng(0)
+    cases = [(-0.0, 5.0, 5), (0.0, -3.0, 3), (1e-3, 1e3, 1), (0.0, 5e-324, 40), (7, 7.5, 3000)]
+    cases += [(*rng.normal(0, 100, 2).tolist(), int(rng.integers(1, 500))) for _ in range(40)]
+    for start, stop, count in cases:
+        for endpoint in (True, False):
+            arguments = start, stop, count, endpoint, False, dtype
+            same_bits(xp.linspace(*arguments), np.linspace(*arguments))
+        arguments = start, stop, (stop - start) / count or 1, dtype
+        same_bits(xp.arange(*arguments), np.arange(*arguments))
+
+
+@needs_fp64
+def test_new_arrays_stay_pending():
+    with xp.profile() as profile:
+        x = xp.linspace(0, 1, 300)
+        made = xp.tril(xp.eye(300) + xp.meshgrid(x, x)[0]), xp.tile(xp.full(3, x[1]), 2)
+    assert not profile.events
+    same(made[1], np.full(6, 1 / 299))
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "complex128"])
+def test_many_small_pieces(dtype):
+    hosts = [random((2, i % 5, 3), dtype, seed=i) for i in range(45)]
+    pieces = [xp.asarray(np.stack([a, a]))[1] for a in hosts]
+    pieces[3], hosts[3] = pieces[3][::-1], hosts[3][::-1]
+    same(xp.concatenate(pieces, 1), np.concatenate(hosts, 1))
+
+
+@needs_opencl
+def test_many_small_pieces_take_few_launches_and_no_transfers():
+    a = random((320, 4))
+    x = xp.asarray(a)
+    rows, elements = list(x), list(x[:, 1])
+    with xp.profile() as profile:
+        results = xp.stack(rows, 1), xp.asarray([elements, elements])
+    assert (profile.launches, profile.transfers) == (30, 0)
+    same(results[0], a.T)
+    same(results[1], np.stack([a[:, 1]] * 2))
+
+
+def test_nested_arrays_keep_or_change_their_device():
+    x = xp.arange(2, device="host")
+    assert xp.asarray([x, x]).device is x.device
+    moved = xp.asarray([x, xp.arange(2)], device=DEVICE)
+    assert moved.device is DEVICE
+    same(moved, np.array([[0, 1], [0, 1]]))
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+def test_convolution_in_blocks(mode):
+    a, v = random(150, "int8"), random(9, "int8", seed=1)
+    same(xp.convolve(xp.asarray(a)[3:], v, mode), np.convolve(a[3:], v, mode))
+
+
+def test_long_convolutions(monkeypatch):
+    monkeypatch.setattr("clarray._engine.correlate._TERMS_PER_LAUNCH", 1)
+    a, v = abs(random(5000)), abs(random(3001, seed=1))
+    expected = np.correlate(a.astype(float), v.astype(float), "full").astype(np.float32)
+    close(xp.correlate(a, v, "full"), expected)
+
+
+def test_as_strided_stays_inside_the_memory():
+    x = xp.arange(6, dtype=xp.int32)[2:]
+    as_strided = xp.lib.stride_tricks.as_strided
+    same(as_strided(x, (3,), (-4,)), np.array([2, 1, 0], np.int32))
+    for shape, strides in [((4,), (-4,)), ((5,), (4,)), ((2,), (6,)), ((2, 2), (4,)), ((5,), None)]:
+        with pytest.raises(ValueError):
+            as_strided(x, shape, strides)
+
+
+def test_a_scalar_is_not_changed_through_a_view():
+    total = xp.arange(4).sum()
+    for view in (total.reshape(1), xp.atleast_1d(total), xp.asarray(total), total.ravel()):
+        view[...] = 0
+    assert total == 6
+
+
+def test_writing_can_be_forbidden():
+    x = xp.zeros(3, dtype=xp.int32)
+    x.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        x[1:] += 1
+    with pytest.raises(ValueError, match="read-only"):
+        x[1:].setflags(write=True)
+    x.setflags(write=True)
+    x += 1
+    assert x.flags["WRITEABLE"] and x.tolist() == [1, 1, 1]
