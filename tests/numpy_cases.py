@@ -33,6 +33,7 @@ xp.asarray([v, w[1:]])
 xp.asarray(h.astype(h.dtype.newbyteorder(">"))[::-1, ::2]) ==> h[::-1, ::2].copy()
 xp.asarray(m, "int64", copy=False)
 xp.asanyarray(n)
+xp.asarray_chkfinite(g)
 xp.array(n)
 xp.array(v, ndmin=3, copy=None)
 xp.array(v[0])
@@ -365,6 +366,10 @@ xp.convolve(v, v[:0])
 ~xp.interp(m.real, [1, 7.5, 3], v[:3], period=4)
 ~xp.interp([0, 0.5, 1, 1.5, 2.5, 3], xp.abs(i[[1, 2, 3, 0]]), [1, xp.inf, xp.inf, 2])
 xp.interp(m, u, w[1:])
+~xp.bartlett(6), xp.bartlett(1), xp.bartlett(0)
+~xp.hanning(7)
+~xp.hamming(6)
+~xp.blackman(7)
 """
 
 ON_DEVICE["Order and selection"] = """
@@ -402,6 +407,10 @@ xp.select([k], [m], z)
 xp.repeat(v, 2)
 xp.delete(v, 2)
 xp.unravel_index(i % 4, (2, 2))
+xp.ravel_multi_index((m[0], i[0]), (9, 4), "wrap")
+xp.ravel_multi_index([i, [0, 1, 5, 1]], (4, 2), ("wrap", "clip"), "F")
+xp.ravel_multi_index(xp.abs(i)[:, None], (4, 1, 2, 3)), xp.ravel_multi_index(i[:2], (5, 6))
+xp.ravel_multi_index([i], (4,))
 xp.nonzero(v)
 xp.flatnonzero(v)
 xp.argwhere(v)
@@ -424,6 +433,7 @@ xp.isneginf(m)
 xp.isposinf(m)
 xp.iscomplex(m)
 xp.isreal(m)
+xp.real_if_close(m), xp.real_if_close(m, 1e19)
 ~xp.angle(m)
 ~xp.sinc(m / 8)
 xp.isclose(m, m)
@@ -480,6 +490,16 @@ xp.fft.ifftshift(m, axes=(1,))
 
 # Every one of these must use the fallback. None of those above may.
 ON_HOST = """
+xp.apply_along_axis(lambda row: row[::2], 1, m)
+xp.histogram2d(v.real, w.real, 2)
+xp.histogramdd(m[:, :2].real, 2)
+xp.piecewise(m, [k], [lambda x: x * x, 1])
+xp.polyder(v)
+xp.polyfit(v, w, 2)
+xp.polyint(v)
+xp.roots(v)
+xp.trim_zeros(v)
+xp.unwrap(v)
 xp.linalg.cholesky(s, upper=True)
 xp.linalg.qr(m)
 xp.linalg.svd(m, False)
@@ -521,7 +541,8 @@ PARTLY_ON_HOST = {
 ~[xp.linalg.norm(m, order) for order in (2, -2, "nuc")]
 ~xp.linalg.matrix_norm(t, ord=2, keepdims=True)""",
     "Negative powers": "~xp.linalg.matrix_power(s, -2)",
-    'With `reflect_type="odd"`, or a function as mode': 'xp.pad(v, 2, "reflect", reflect_type="odd")',
+    'With `reflect_type="odd"`, or a function as mode': """
+xp.pad(v, 2, "reflect", reflect_type="odd")""",
     "With `weights`": "\n".join(
         f'xp.{name}(v, 0.4, method="inverted_cdf", weights=[1, 2, 3, 1, 1, 1, 2])'
         for name in ("quantile", "percentile", "nanquantile", "nanpercentile")
@@ -529,7 +550,7 @@ PARTLY_ON_HOST = {
     'With a rule such as `bins="auto"`': """
 xp.histogram(v.real, "sqrt")
 xp.histogram_bin_edges(v.real, "sqrt")""",
-    "And likewise for other ufuncs whose order of operands matters, and every `reduceat`": """
+    "As do every `reduceat`, and `reduce` where the order of operands matters": """
 xp.subtract.reduce(m, 1)
 xp.add.reduceat(v, [0, 3])""",
 }

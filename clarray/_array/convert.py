@@ -85,6 +85,10 @@ def as_array(data: Any, device: Device | None = None, dtype: Any = None) -> ndar
     """Return an operand as an array. Host data is copied now, to `device` or the default one."""
     if data.__class__ is ndarray:
         return data if dtype is None else convert(data, dtype)
+    if data.__class__ in (list, tuple):
+        x = IMPLEMENTATIONS["assemble"](data, device, dtype)
+        if x is not None:
+            return x
     host = host_array(data, dtype)
     device = device or default_device()
     if host.ndim:

@@ -1,19 +1,23 @@
-"""Arrays side by side along an axis."""
+"""Many arrays as one: side by side along an axis, or arranged by nested lists."""
 
 import math
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
 
 from .._engine import pack
+from .._engine.dtypes import canonical
 from .._engine.layout import Shape, axis_order, dense_strides, layout
 from .._engine.loops import COPY
 from .._runtime.context import lock
 from .._runtime.device import Device
-from .convert import as_array
+from .convert import as_array, common_device
 from .ndarray import alias, ndarray, node_of
-from .values import uninitialised
+from .registry import implements
+from .transfer import host_array, to_host
+from .values import MAX_AXES, uninitialised
+from .views import reshaped
 from .write import write
 
 _WORTH_PACKING = 8  # pieces
@@ -32,7 +36,7 @@ def _small_piece(x: ndarray, dtype: np.dtype, target: int, rows: int) -> pack.Pi
     node, start, view = node_of(x), x._offset, x._layout
     if view.dtype is not dtype or not view.is_c or not 0 < view.size <= pack.MAX_SIZE:
         return None
-    if node.loop is COPY and node.layout.size == 1 and node.layout.dtype is dtype:
+    while node and node.loop is COPY and node.layout.size == 1 and node.layout.dtype is dtype:
         node, start, _ = node.args[0]  # an element such as y[3] is still in y's memory
     if node is None or node.buffer is None or start > pack.MAX_OFFSET:
         return None
@@ -66,3 +70,44 @@ def joined(device: Device, pieces: list[Any], axis: int, dtype: np.dtype) -> nda
     for offset, x in others:
         write(alias(result, offset, layout(dtype, x.shape, strides)), x)
     return result
+
+
+def _holds_arrays(nested: list[Any] | tuple[Any, ...]) -> bool:
+    level: Any = nested
+    for _ in range(MAX_AXES):
+        kinds = set(map(type, level))
+        if ndarray in kinds:
+            return True
+        if not kinds & {list, tuple}:
+            break
+        if not kinds <= {list, tuple}:
+            level = [x for x in level if type(x) in (list, tuple)]
+        level = list(chain.from_iterable(level))
+    return False
+
+
+@implements("assemble")
+def assembled(nested: Any, device: Device | None, dtype: Any) -> ndarray | None:
+    """Return nested lists as one array, or None if no member is a clarray array."""
+    if not _holds_arrays(nested):
+        return None
+    leaves: list[tuple[tuple[int, ...], Any]] = []  # with the lengths of the lists around each
+
+    def collect(item: Any, lengths: tuple[int, ...]) -> None:
+        if item.__class__ is ndarray:
+            leaves.append((lengths, item))
+        elif type(item) in (list, tuple) and _holds_arrays(item):
+            for member in item:
+                collect(member, (*lengths, len(item)))
+        else:
+            leaves.append((lengths, host_array(item, dtype)))
+
+    collect(nested, ())
+    shapes = {lengths + x.shape for lengths, x in leaves}
+    if len(shapes) > 1:
+        raise ValueError(f"the sequences are inhomogeneous: they imply shapes {sorted(shapes)}")
+    dtype = canonical(np.result_type(*{x.dtype for _, x in leaves}) if dtype is None else dtype)
+    device = device or common_device(*(x for _, x in leaves))
+    moved = (to_host(x) if type(x) is ndarray and x.device is not device else x for _, x in leaves)
+    flat = [reshaped(x, (-1,)) if type(x) is ndarray else x.reshape(-1) for x in moved]
+    return reshaped(joined(device, flat, 0, dtype), shapes.pop())

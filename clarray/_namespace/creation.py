@@ -1,17 +1,15 @@
 """Functions that make arrays from data, or fill them with one value."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from .._array.apply import apply
 from .._array.convert import as_array, common_device, convert, filled, ordered_layout
-from .._array.join import joined
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
 from .._array.transfer import host_array, to_host
-from .._array.values import MAX_AXES, checked_shape, uninitialised
+from .._array.values import checked_shape, uninitialised
 from .._array.views import reshaped, stretched
 from .._array.write import write
 from .._engine.dtypes import BOOL, canonical
@@ -28,44 +26,6 @@ def viewable(x: Any) -> ndarray:
         x = convert(x, x.dtype, copy=True)
         x._is_scalar = False
     return x
-
-
-def _holds_arrays(nested: list[Any] | tuple[Any, ...]) -> bool:
-    level: Any = nested
-    for _ in range(MAX_AXES):
-        kinds = set(map(type, level))
-        if ndarray in kinds:
-            return True
-        if not kinds & {list, tuple}:
-            break
-        if not kinds <= {list, tuple}:
-            level = [x for x in level if type(x) in (list, tuple)]
-        level = list(chain.from_iterable(level))
-    return False
-
-
-def _assembled(nested: Any, dtype: Any, device: Any) -> ndarray:
-    """Return nested lists, some of whose members are clarray arrays, as one array."""
-    leaves: list[tuple[tuple[int, ...], Any]] = []  # with the lengths of the lists around each
-
-    def collect(item: Any, lengths: tuple[int, ...]) -> None:
-        if item.__class__ is ndarray:
-            leaves.append((lengths, item))
-        elif type(item) in (list, tuple) and _holds_arrays(item):
-            for member in item:
-                collect(member, (*lengths, len(item)))
-        else:
-            leaves.append((lengths, host_array(item, dtype)))
-
-    collect(nested, ())
-    shapes = {lengths + x.shape for lengths, x in leaves}
-    if len(shapes) > 1:
-        raise ValueError(f"the sequences are inhomogeneous: they imply shapes {sorted(shapes)}")
-    dtype = canonical(np.result_type(*{x.dtype for _, x in leaves}) if dtype is None else dtype)
-    device = common_device(*(x for _, x in leaves)) if device is None else find_device(device)
-    moved = (to_host(x) if type(x) is ndarray and x.device is not device else x for _, x in leaves)
-    flat = [x if x.ndim == 1 else x.reshape(-1) for x in moved]
-    return reshaped(joined(device, flat, 0, dtype), shapes.pop())
 
 
 @implements(np.asarray, np.asanyarray)
@@ -88,10 +48,8 @@ def asarray(
         return x
     if copy is False:
         raise ValueError("data cannot reach the device without a copy")
-    if type(obj) in (list, tuple) and _holds_arrays(obj):
-        x = _assembled(obj, dtype, device)
-    else:
-        x = as_array(to_host(obj) if obj.__class__ is ndarray else obj, find_device(device), dtype)
+    device = None if device is None else find_device(device)
+    x = as_array(to_host(obj) if obj.__class__ is ndarray else obj, device, dtype)
     return x if order is None else convert(x, x.dtype, order)
 
 

@@ -22,7 +22,7 @@ METHODS = (
 )
 # NumPy does not hand these over when it sees a clarray array.
 NOT_DISPATCHED = re.compile(
-    r"xp\.(as\w*array|array|full|from_dlpack|asnumpy|as_strided|isscalar|[rc]_|lib\.\w+\.as_strided"
+    r"xp\.(as\w*array\w*|array|full|from_dlpack|asnumpy|as_strided|isscalar|[rc]_|lib\.\w+\.as_strided"
     r"|lib\.\w+\.sliding_window_view|matvec|vecmat)\b"
 )
 

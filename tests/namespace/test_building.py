@@ -49,14 +49,15 @@ def test_many_small_pieces_take_few_launches_and_no_transfers():
     x = xp.asarray(a)
     rows, elements = list(x), list(x[:, 1])
     with xp.profile() as profile:
-        results = xp.stack(rows, 1), xp.asarray([elements, elements])
-    assert (profile.launches, profile.transfers) == (30, 0)
+        results = xp.stack(rows, 1), xp.asarray([elements, elements]), xp.stack(elements)
+    assert (profile.launches, profile.transfers) == (40, 0)
     same(results[0], a.T)
     same(results[1], np.stack([a[:, 1]] * 2))
+    same(results[2], a[:, 1])
 
 
 def test_nested_arrays_keep_or_change_their_device():
-    x = xp.arange(2, device="host")
+    x = xp.asarray([0, 1], device="host")
     assert xp.asarray([x, x]).device is x.device
     moved = xp.asarray([x, xp.arange(2)], device=DEVICE)
     assert moved.device is DEVICE

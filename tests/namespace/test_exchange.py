@@ -59,7 +59,7 @@ def test_a_pickle_opens_on_another_device():
 
 @pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy])
 def test_copies_are_independent(clone):
-    x = xp.arange(3, device="host")
+    x = xp.asarray([0, 1, 2], device="host")
     y = clone(x)
     y[0] = 9
     same(x, np.arange(3))

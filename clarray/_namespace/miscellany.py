@@ -1,0 +1,83 @@
+"""Smaller conveniences from NumPy, composed from the other functions."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._array.convert import as_array, as_arrays, convert
+from .._array.ndarray import ndarray
+from .._array.registry import implements
+from .._array.values import checked_shape
+from .._engine.dtypes import INT64, kind
+from .creation import asarray, ones
+from .data_types import finfo
+from .elementwise import cos, isfinite
+from .numeric import clip
+from .ranges import arange
+
+
+def asarray_chkfinite(x: Any, /, dtype: Any = None, order: Any = None) -> ndarray:
+    """Return `asarray(x)`, or raise ValueError if it holds NaN or an infinity."""
+    x = asarray(x, dtype, order)
+    if not isfinite(x).all():
+        raise ValueError("array must not contain infs or NaNs")
+    return x
+
+
+@implements(np.real_if_close)
+def real_if_close(x: Any, /, tol: float = 100) -> ndarray:
+    """Return the real parts if all imaginary ones are below `tol`, in epsilons if above 1."""
+    x = as_array(x)
+    if kind(x.dtype) != "c":
+        return x
+    return x.real if (abs(x.imag) < (tol * finfo(x).eps if tol > 1 else tol)).all() else x
+
+
+@implements(np.ravel_multi_index)
+def ravel_multi_index(
+    multi_index: Any, dims: Any, mode: Any = "raise", order: str = "C"
+) -> ndarray:
+    """Return flat indices, given one array of indices for each axis of a shape."""
+    shape, indices = checked_shape(dims, np.dtype(bool)), as_arrays(*multi_index)
+    modes = [mode] * len(shape) if isinstance(mode, str) else list(mode)
+    if not 0 < len(shape) == len(indices) == len(modes):
+        raise ValueError(f"shape {shape} needs {len(shape)} arrays of indices, and as many modes")
+    if order not in ("C", "F") or not set(modes) <= {"raise", "wrap", "clip"}:
+        raise ValueError(f"order {order!r} or mode {mode!r} is not one of NumPy's")
+    flat: Any = 0
+    for index, n, rule in list(zip(indices, shape, modes))[:: 1 if order == "C" else -1]:
+        if kind(index.dtype) not in "biu":
+            raise TypeError(f"indices must be integers, not {index.dtype}")
+        index = convert(index, INT64)
+        if (rule == "raise" or not n) and ((index < 0) | (index >= n)).any():
+            raise ValueError(f"an index is out of bounds for shape {shape}")
+        flat = flat * n + (index % n if rule == "wrap" else clip(index, 0, n - 1))
+    return flat
+
+
+def _window(length: int, device: Any, height: Any) -> ndarray:
+    """Return a window, given its height as a function on the range from -1 to 1."""
+    if length <= 1:
+        return ones(max(length, 0), device=device)
+    return height(arange(1.0 - length, length, 2, device=device) / (length - 1))
+
+
+def bartlett(M: int, *, device: Any = None) -> ndarray:
+    """Return the triangular window of `M` points."""
+    return _window(M, device, lambda t: 1 - abs(t))
+
+
+def hanning(M: int, *, device: Any = None) -> ndarray:
+    """Return the Hann window of `M` points."""
+    return _window(M, device, lambda t: 0.5 + 0.5 * cos(math.pi * t))
+
+
+def hamming(M: int, *, device: Any = None) -> ndarray:
+    """Return the Hamming window of `M` points."""
+    return _window(M, device, lambda t: 0.54 + 0.46 * cos(math.pi * t))
+
+
+def blackman(M: int, *, device: Any = None) -> ndarray:
+    """Return the Blackman window of `M` points."""
+    return _window(M, device, lambda t: 0.42 + 0.5 * cos(math.pi * t) + 0.08 * cos(math.tau * t))
