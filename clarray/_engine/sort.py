@@ -183,18 +183,20 @@ def search(device: Device, table: Strided, wanted: Strided, right: bool) -> Node
     """Return where elements belong in a sorted vector. Both are contiguous, of one dtype."""
     view = wanted.layout
     result, real = allocate(device, layout(INT64, view.shape, view.strides)), part(view.dtype)
-    group, batch, run = 1, 16, _CPU_TASK // 4
+    key = RAW[max(real.itemsize, 4 if table.layout.size < 2**31 else 8)]
+    group, width, run = 1, _LANES, _CPU_TASK // 4
     if has_groups(device):
-        group, batch = gpu_group(device), 2
-        run = group * batch
+        group, width = gpu_group(device), 2
+        run = group * width
     program = load_program(
         device,
         "sort/search.cl",
         RAW=RAW[real.itemsize],
-        KEY=RAW[max(real.itemsize, 4)],
+        KEY=key,
+        INDEX=key[1:],
         PARTS=view.dtype.itemsize // real.itemsize,
         GROUP=group,
-        BATCH=batch,
+        W=width,
     )
     args = longs(table.offset, table.layout.size, wanted.offset, view.size, right, run)
     buffers = table.buffer, wanted.buffer, result.buffer

@@ -16,12 +16,13 @@ from .._array.sort import search, sort_real
 from .._array.transfer import host_array
 from .._array.values import checked_shape, obstacle
 from .._array.vectors import ramp, tally, vector
-from .._engine.dtypes import BOOL, FLOAT64, INT64, canonical, kind
+from .._engine.dtypes import BOOL, FLOAT64, INT64, canonical, kind, widened
 from .._engine.layout import layout
 from .._engine.ops import OPS
 from .._engine.raw import has_groups
 
 _ADD, _WHERE = OPS[np.add], OPS[np.where]
+_MOST_EQUAL_BINS = 1 << 20  # with more, float32 cannot be trusted to find a bin
 _PIECE = 512  # weights that one work-item of a GPU sums
 
 
@@ -85,6 +86,17 @@ def _samples(a: Any, bins: Any, weights: Any) -> tuple[ndarray, ndarray | None]:
     return x, None if weights is None else vector(weights)
 
 
+def _host_edges(x: ndarray, bins: Any, limits: Any) -> np.ndarray:
+    """Return the edges for a number of bins, which depend only on the extremes of the data."""
+    extremes = []
+    if limits is not None:
+        limits = [np.asarray(end)[()] if end.__class__ is ndarray else end for end in limits]
+    elif x.size and not np.ndim(bins):
+        extremes = [x.min(), x.max()]
+    ends = np.array([np.asarray(end) for end in extremes], x.dtype)
+    return np.histogram_bin_edges(ends, host_array(bins), limits)
+
+
 @implements(np.histogram_bin_edges)
 def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> ndarray:
     """Return the edges of the bins that `histogram` uses."""
@@ -92,18 +104,29 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
     if isinstance(bins, str):
         reason = "rules that choose the number of bins have no device implementation"
         return fallback(np.histogram_bin_edges, (x, bins, range, weights), {}, reason)
-    if bins.__class__ is ndarray and bins.ndim == 1:
-        if (bins[:-1] > bins[1:]).any():
-            raise ValueError("`bins` must increase monotonically, when an array")
-        return bins
-    # The edges depend on nothing but the extremes of the data.
-    bins, extremes = host_array(bins), []
-    if range is not None:
-        range = [np.asarray(end)[()] if end.__class__ is ndarray else end for end in range]
-    elif x.size and not bins.ndim:
-        extremes = [x.min(), x.max()]
-    ends = np.array([np.asarray(end) for end in extremes], x.dtype)
-    return as_array(np.histogram_bin_edges(ends, bins, range), x.device)
+    if bins.__class__ is not ndarray or bins.ndim != 1:
+        return as_array(_host_edges(x, bins, range), x.device)
+    if (bins[:-1] > bins[1:]).any():
+        raise ValueError("`bins` must increase monotonically, when an array")
+    return bins
+
+
+def _equal_bins(x: ndarray, edges: ndarray) -> ndarray | None:
+    """Return bin numbers by arithmetic, unless that could be out by more than one.
+
+    Elements outside the edges get the number of some bin.
+    """
+    count, real = edges.size - 1, widened(edges.dtype)
+    first, last = (real.type(edge) for edge in np.asarray(edges[::count]))
+    with np.errstate(all="ignore"):
+        scale = count / (last - first)
+    if count > _MOST_EQUAL_BINS or not np.finfo(real).tiny < scale < np.inf:
+        return None
+    x = convert(x, real)
+    guess = convert((x - first) * scale, np.int32)
+    guess = convert(apply(OPS[np.minimum], apply(OPS[np.maximum], guess, 0), count - 1), INT64)
+    too_low = (x >= pick(edges[1:], guess)) & (guess < count - 1)
+    return guess + too_low - (x < pick(edges, guess))
 
 
 @implements(np.histogram)
@@ -119,16 +142,18 @@ def histogram(
         return fallback(np.histogram, (x, bins, range, density, weights), {}, reason)
     edges = histogram_bin_edges(x, bins, range, weights)
     count = max(edges.size - 1, 0)
-    # Bin 0 holds what is too low, and the one after the last what is too high or NaN.
-    which = search(edges[:-1], x, True)
-    if count:
-        which = apply(_WHERE, x <= edges[-1], which, count + 1)
+    which = _equal_bins(x, edges) if isinstance(bins, str) or not np.ndim(bins) else None
+    if which is None:
+        which = search(edges[1:-1], x, True)
+    # One more bin takes NaN, and what lies outside the edges.
+    inside = (x >= edges[0]) & (x <= edges[-1]) if count else False
+    which = apply(_WHERE, inside, convert(which, np.min_scalar_type(count)), count)
     if weights is None:
-        totals = tally(which, count + 2)[1:-1].copy()
+        totals = tally(which, count)
     else:
         exact = kind(weights.dtype) in "biu"
         wide = canonical(INT64 if exact else np.result_type(weights.dtype, FLOAT64))
-        totals = _sum_by_bin(which, convert(weights, wide), count + 2)[1:-1].astype(weights.dtype)
+        totals = _sum_by_bin(which, convert(weights, wide), count + 1)[:-1].astype(weights.dtype)
     if density:
         totals = totals / convert(edges[1:] - edges[:-1], FLOAT64) / totals.sum()
     return totals, edges

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._array.convert import as_array, as_arrays, common_device, filled
+from .._array.apply import apply
+from .._array.convert import as_array, as_arrays, common_device, convert, filled
 from .._array.fancy import assign, pick
 from .._array.ndarray import ndarray
 from .._array.registry import implements
@@ -18,9 +19,11 @@ from .._array.vectors import masked, ramp, true_positions, vector
 from .._array.views import permuted, reshaped
 from .._engine.dtypes import BOOL, INT64, UINT64, kind
 from .._engine.layout import layout
+from .._engine.ops import OPS
 from .cumulative import cumsum
 from .sorting import argsort, lexsort, sort
 
+_LARGEST_TABLE = 1 << 26
 _FEW = 16  # comparing with this many elements is quicker than searching among them
 
 
@@ -132,6 +135,27 @@ def unique_values(x: Any, /) -> ndarray:
     return unique(x, equal_nan=False)
 
 
+def _in_table(x: ndarray, members: ndarray) -> ndarray | None:
+    """Test for membership with a table of flags, if that suits: integers in a narrow range."""
+    if not all(np.can_cast(a.dtype, INT64) for a in (x, members)):
+        return None
+    x, members = convert(x, INT64), convert(members, INT64)
+    low, high = map(int, (members.min(), members.max()))
+    if high - low > min(8 * (x.size + members.size), _LARGEST_TABLE):
+        return None
+    # The last flag is for all that lies outside the range.
+    table = filled(x.device, layout(BOOL, (high - low + 2,)), False)
+    assign(table, (Valid(members - low),), True)
+    return pick(table, apply(OPS[np.where], (x >= low) & (x <= high), x - low, high - low + 1))
+
+
+def _in_sorted(x: ndarray, members: ndarray) -> ndarray:
+    keys, members = x, sort(members)
+    if {members.dtype.kind, x.dtype.kind} == {"i", "u"} and UINT64 in (members.dtype, x.dtype):
+        keys = x.astype(members.dtype)  # wrapping is harmless; their common dtype would round
+    return pick(members, search(members[:-1], keys, False)) == x
+
+
 @implements(np.isin)
 def isin(
     x1: Any,
@@ -152,13 +176,9 @@ def isin(
         for member in members.reshape(-1):
             found = found | (x == member)
     else:
-        members, keys = vector(as_array(members, device)), vector(x)
-        if {members.dtype.kind, x.dtype.kind} == {"i", "u"} and UINT64 in (members.dtype, x.dtype):
-            # Search among wrapped values, since their common dtype, float64, would round them.
-            keys = keys.astype(members.dtype)
-        members = sort(members)
-        nearest = pick(members, search(members[:-1], keys, False))
-        found = reshaped(nearest, x.shape) == x
+        members, flat = vector(as_array(members, device)), vector(x)
+        flags = _in_table(flat, members)
+        found = reshaped(_in_sorted(flat, members) if flags is None else flags, x.shape)
     return ~found if invert else found
 
 

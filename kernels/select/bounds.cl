@@ -9,19 +9,18 @@ typedef struct {
 } Args;
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void run(global const VALUE *indices, global long *offsets, global char *reports, Args args) {
+void run(global const VALUE *restrict indices, global long *restrict offsets, global char *reports,
+         Args args) {
   long begin = get_group_id(0) * args.run, end = min(begin + args.run, args.n);
-  indices += args.offset;
-  int found = 0;
-  for (long first = begin + get_local_id(0); first < end; first += 4 * GROUP) {
-    long batch[4];
-    UNROLL for (int i = 0; i < 4; i++) batch[i] = indices[min(first + i * GROUP, end - 1)];
-    UNROLL for (int i = 0; i < 4; i++) {
-      ulong wrapped = batch[i] + (batch[i] >> 63 & args.size);
-      found |= (batch[i] < 0) * NEGATIVE | (wrapped >= (ulong)args.size) * OUT_OF_BOUNDS;
-      if (offsets && first + i * GROUP < end) offsets[first + i * GROUP] = wrapped * args.stride;
-    }
+  // The sign bits of these two say whether any index is negative, and whether any is out of bounds.
+  long negative = 0, outside = 0;
+  for (long at = begin + get_local_id(0); at < end; at += GROUP) {
+    long index = indices[args.offset + at];
+    negative |= index;
+    outside |= args.size - 1 - (index ^ index >> 63);
+    if (offsets) offsets[at] = (index + (index >> 63 & args.size)) * (ulong)args.stride;
   }
+  int found = outside < 0 ? OUT_OF_BOUNDS : negative < 0 ? NEGATIVE : 0;
 #if GROUP > 1
   local int worst;
   if (get_local_id(0) == 0) worst = 0;

@@ -1,50 +1,56 @@
-// Binary search. A work-item looks for BATCH elements at once, so that their loads overlap.
+// Binary search for W elements at once, so that their loads overlap and nothing branches.
 // Complex numbers have two PARTS, and are ordered first by which of those are NaN.
+// KEY is also wide enough for a position in the table.
 
+#include "fusion/lanes.h"
 #include "sort/keys.h"
 
 typedef struct {
   long table, n, wanted, count, right, run;
 } Args;
 
+typedef VECTOR(KEY) Keys;
 typedef struct {
-  KEY part[PARTS];
-} Value;
+  Keys part[PARTS];
+} Values;
 
-INLINE Value value_at(global const RAW *elements, long at, Order order) {
-  Value x;
-  UNROLL for (int p = 0; p < PARTS; p++) x.part[p] = key_of(elements[at * PARTS + p], order);
+INLINE Values values_at(global const RAW *elements, Keys at, Order order) {
+#define ELEMENT(number, lane) elements[(ulong)at.lane * PARTS + p]
+  Values x;
+  UNROLL for (int p = 0; p < PARTS; p++) {
+    Keys key = ENCODE(CONVERT(KEY, (VECTOR(RAW))(LANES(ELEMENT))));
+    x.part[p] = CANONICAL(key);
+  }
   return x;
 }
 
-// Say whether the place for `b` is after `a`.
-INLINE bool goes_after(Value a, Value b, Order order, bool right) {
-  bool last = (a.part[PARTS - 1] < b.part[PARTS - 1]) | (right & (a.part[PARTS - 1] == b.part[PARTS - 1]));
+// Return a mask of the lanes in which `a` sorts before `b`.
+INLINE indices_t before(Values a, Values b, Order order) {
+  indices_t less = a.part[PARTS - 1] < b.part[PARTS - 1];
 #if PARTS == 2
-#define NANS(x) (2 * (x.part[0] == CONSTANT(first_nan)) + (x.part[1] == CONSTANT(first_nan)))
-  if (NANS(a) != NANS(b)) return NANS(a) < NANS(b);
-  if (a.part[0] != b.part[0]) return a.part[0] < b.part[0];
+#define NANS(x) (-2 * (x.part[0] == CONSTANT(first_nan)) - (x.part[1] == CONSTANT(first_nan)))
+  less = a.part[0] == b.part[0] ? less : a.part[0] < b.part[0];
+  less = NANS(a) == NANS(b) ? less : NANS(a) < NANS(b);
 #endif
-  return last;
+  return less;
 }
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void run(global const RAW *table, global const RAW *wanted, global long *places, Order order,
          Args args) {
   table += args.table * PARTS, wanted += args.wanted * PARTS;
-  long first = get_group_id(0) * args.run + get_local_id(0);
-  for (long end = min(first + args.run, args.count); first < end; first += BATCH * GROUP) {
-    Value x[BATCH];
-    long low[BATCH];
-    UNROLL for (int i = 0; i < BATCH; i++)
-      x[i] = value_at(wanted, min(first + i * GROUP, args.count - 1), order), low[i] = 0;
-    for (long left = args.n + 1; left > 1; left -= left / 2) {
-      UNROLL for (int i = 0; i < BATCH; i++) {
-        Value middle = value_at(table, low[i] + left / 2 - 1, order);
-        low[i] += -(long)goes_after(middle, x[i], order, args.right) & left / 2;
-      }
+  long first = get_group_id(0) * args.run + W * get_local_id(0);
+  for (long end = min(first + args.run, args.count); first < end; first += W * GROUP) {
+    index_t count = min(end - first, (long)W);
+    Keys low = 0, lanes = AS(KEY, min(LANE_NUMBERS, (indices_t)(count - 1)));
+    Values x = values_at(wanted + first * PARTS, lanes, order);
+    for (KEY left = args.n + 1; left > 1; left -= left / 2) {
+      Values middle = values_at(table, low + (left / 2 - 1), order);
+      indices_t onwards = args.right ? ~before(x, middle, order) : before(middle, x, order);
+      low += AS(KEY, onwards) & left / 2;
     }
-    UNROLL for (int i = 0; i < BATCH; i++)
-      if (first + i * GROUP < end) places[first + i * GROUP] = low[i];
+#define PLACE(number, lane) (number < count ? (void)(places[first + number] = low.lane) : (void)0)
+    if (count == W) VECTOR(vstore)(CONVERT(long, low), 0, places + first);
+    else LANES(PLACE);
   }
 }

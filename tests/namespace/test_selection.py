@@ -67,6 +67,7 @@ def on_device(value):
         call("unique_inverse", MASK),
         call("isin", GRID, [1, 5]),
         call("isin", GRID, LINE[:5] + 2, invert=True),
+        call("isin", LINE * 2**40, LINE[:5] * 2**40),
         call("isin", REALS, REALS[:3]),
         call("isin", LINE + 2**62, (LINE[:3] + 2**62).astype("uint64")),
         call("intersect1d", GRID, LINE[:5] + 2),
