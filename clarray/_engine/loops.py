@@ -51,6 +51,8 @@ def _convert(x: str, source: np.dtype, target: np.dtype) -> str:
     if kind(source) == "f" and kind(target) in "iu":
         through = {"uint": "long", "long": "long", "ulong": "ulong"}.get(scalar, "int")
         return f"CONVERT({scalar}, F(to_{through})({x}))"
+    if kind(source) in "iu" and source.itemsize == 8 and target is FLOAT64:
+        return f"F(to_double)({x})"
     if source is FLOAT64 and target is FLOAT16:
         return _rounded(f"F(to_sticky_float)({x})", target)
     return _rounded(f"CONVERT({scalar}, {x})", target)

@@ -36,6 +36,8 @@ _IDENTITIES: dict[Any, Any] = {
     **dict.fromkeys((np.maximum, np.argmax), -math.inf),
     **dict.fromkeys((np.minimum, np.argmin), math.inf),
     **dict.fromkeys((np.fmax, np.fmin), math.nan),
+    **dict.fromkeys((np.logaddexp, np.logaddexp2), -math.inf),
+    **dict.fromkeys((np.hypot, np.gcd), 0),
     np.bitwise_and: -1,
 }
 

@@ -1,7 +1,11 @@
 // Generated kernels work on chunks of W elements, held in OpenCL vectors. W is 2, 4, 8 or 16.
 
 #define VECTOR(scalar) JOIN(scalar, W)
+#if IS_POCL && IS_CPU  // whose convert works lane by lane, and can leave what follows it so too
+#define CONVERT(scalar, x) __builtin_convertvector(x, VECTOR(scalar))
+#else
 #define CONVERT(scalar, x) JOIN(convert_, VECTOR(scalar))(x)
+#endif
 #define AS(scalar, x) JOIN(as_, VECTOR(scalar))(x)
 
 // A boolean vector holds 0 or -1 in each lane. BOOL makes one from a comparison.

@@ -55,5 +55,26 @@
 // Adding this rounds a small number to a whole one, and leaves that in the sum's low bits.
 #define ROUNDER BY_PRECISION(0x1.8p23f, 0x1.8p52)
 
+// A whole number below 2^(DIGITS - 1) as a float. Not every CPU can convert vectors of long.
+#define SMALL_TO_FLOAT(n) (AS(S, AS(UNSIGNED, n) + AS(UNSIGNED, (VECTOR(S))ROUNDER)) - ROUNDER)
+
+// Intel's CPU driver has faster code than ours for a few functions. It is always given 16 lanes,
+// so that results cannot depend on W.
+#if IS_CPU && defined(cl_intel_vec_len_hint)
+#define IS_INTEL_CPU 1
+#else
+#define IS_INTEL_CPU 0
+#endif
+#define WIDEN_2(x) x, x, x, x, x, x, x, x
+#define WIDEN_4(x) x, x, x, x
+#define WIDEN_8(x) x, x
+#define WIDEN_16(x) x
+#define NARROW_2 s01
+#define NARROW_4 s0123
+#define NARROW_8 lo
+#define NARROW_16 s0123456789abcdef
+#define SIXTEEN(x) (JOIN(S, 16))(JOIN(WIDEN_, W)(x))
+#define FIRST_LANES JOIN(NARROW_, W)
+
 // The arguments that describe an array of coefficients to `polynomial`.
 #define TERMS(array) array, (int)(sizeof(array) / sizeof(S))

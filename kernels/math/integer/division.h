@@ -3,7 +3,7 @@
 // C leaves x / 0 and MIN / -1 undefined. Dividing by 1 gives NumPy's answer for the second.
 INLINE T F(safe_divisor)(T a, T b) {
 #if IS_SIGNED
-  return (b == (S)0) | ((b == (S)-1) & (a == LOWEST)) ? (T)1 : b;
+  return (b == (S)0) | ((~b | (a ^ LOWEST)) == (S)0) ? (T)1 : b;
 #else
   return b == (S)0 ? (T)1 : b;
 #endif
@@ -14,11 +14,14 @@ INLINE T F(safe_divisor)(T a, T b) {
 INLINE T F(quotient)(T a, T b) {
 #if IS_CPU && BITS <= 16
   return CONVERT(S, CONVERT(int, CONVERT(float, a) / CONVERT(float, b)));
-#elif IS_CPU && HAS_FP64
-#if BITS == 64
-  if (ANY(AS(ulong, F(absolute)(a) | F(absolute)(b)) >> 53 != 0)) return a / b;
-#endif
+#elif IS_CPU && HAS_FP64 && BITS == 32
   return CONVERT(S, CONVERT(double, a) / CONVERT(double, b));
+#elif IS_CPU && HAS_FP64
+  if (ANY(AS(ulong, F(absolute)(a) | F(absolute)(b)) >> 51 != 0)) return a / b;
+  const double rounder = 0x1.8p52;
+  const T bits = AS(S, (VECTOR(double))rounder);
+  VECTOR(double) near = (AS(double, a + bits) - rounder) / (AS(double, b + bits) - rounder);
+  return AS(S, TRUNC(near) + rounder) - bits;
 #else
   return a / b;
 #endif

@@ -33,7 +33,7 @@ INLINE T F(log_or_limit)(T x, T usual) {
 }
 
 INLINE T F(log_joined)(T f, VECTOR(MASK) n) {
-  T whole = CONVERT(S, n);
+  T whole = SMALL_TO_FLOAT(n);
   return fma(whole, (T)LN2, f + fma(whole, (T)LN2_REST, F(log_curve)(f)));
 }
 
@@ -54,7 +54,7 @@ INLINE T F(log1p)(T x) {
 // Powers of the base give whole numbers.
 INLINE T F(log_to_base)(T x, S of_2, S of_2_rest, S of_e, S of_e_rest) {
   VECTOR(MASK) n;
-  T f = F(log_reduced)(x, &n), whole = CONVERT(S, n);
+  T f = F(log_reduced)(x, &n), whole = SMALL_TO_FLOAT(n);
   T small = fma(F(log_curve)(f), (T)of_e, fma(f, (T)of_e_rest, whole * of_2_rest));
   return F(log_or_limit)(x, fma(whole, (T)of_2, fma(f, (T)of_e, small)));
 }

@@ -18,7 +18,8 @@ INLINE PAIR F(pair_sum)(T large, T small) {
 
 INLINE PAIR F(pair_product)(PAIR a, PAIR b) {
   T product = a.value * b.value;
-  return F(pair)(product, fma(a.value, b.rest, fma(a.rest, b.value, fma(a.value, b.value, -product))));
+  T rest = fma(a.value, b.value, -product);
+  return F(pair)(product, fma(a.value, b.rest, fma(a.rest, b.value, rest)));
 }
 
 // x^n by squaring, for a whole n other than zero that is the same in every lane.
@@ -37,7 +38,11 @@ INLINE T F(whole_power)(T x, T n) {
   return fabs(result.rest) < fabs(result.value) ? result.value + result.rest : result.value;
 }
 
-#if IS_CPU
+#if IS_INTEL_CPU && BITS == 32  // its double misses some exact powers
+
+INLINE T F(power)(T x, T y) { return pow(SIXTEEN(x), SIXTEEN(y)).FIRST_LANES; }
+
+#elif IS_CPU
 
 // log(x) = n ln 2 + 2 s + 2 s^3 / 3 + ..., as in logarithm.h.
 INLINE PAIR F(log_pair)(T x) {
@@ -50,7 +55,7 @@ INLINE PAIR F(log_pair)(T x) {
       0.181818183353876, 0.22222222221655907, 0.28571428571429364, 0.4};
 #endif
   VECTOR(MASK) n;
-  T f = F(log_reduced)(x, &n), whole = CONVERT(S, n);
+  T f = F(log_reduced)(x, &n), whole = SMALL_TO_FLOAT(n);
   PAIR below = F(pair_sum)((T)2, f);
   T inverse = 1 / below.value, s = f * inverse, z = s * s;
   T s_rest = fma(-s, below.rest, fma(-s, below.value, f)) * inverse;

@@ -11,14 +11,18 @@ INLINE T F(hypot)(T a, T b) {
   return (x == (S)INFINITY) | (y == (S)INFINITY) ? (T)INFINITY : length;
 }
 
-#if IS_CPU
+#if IS_INTEL_CPU
+
+INLINE T F(cbrt)(T x) { return cbrt(SIXTEEN(x)).FIRST_LANES; }
+
+#elif IS_CPU
 
 // Newton's method for m^(-1/3) needs no division. The last step uses an exact residual.
 INLINE T F(cbrt)(T x) {
   // m^(-1/3), from 1/4 to 2
   const S terms[] = {-0.17539704f, 1.2057434f, -3.2851195f, 4.551661f, -3.5169091f, 2.2214768f};
   VECTOR(MASK) thirds, exponent = F(exponent)(x);
-  F(nearest)(CONVERT(S, exponent), (S)1 / 3, &thirds);
+  F(nearest)(SMALL_TO_FLOAT(exponent), (S)1 / 3, &thirds);
   T m = fabs(F(mantissa)(x)) * F(two_to)(exponent - 3 * thirds);
   T inverse = F(polynomial)(m, TERMS(terms));
   UNROLL for (int step = 0; step < BY_PRECISION(2, 3); step++) {

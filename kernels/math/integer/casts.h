@@ -1,0 +1,15 @@
+// Casts from 64-bit integers. Not every CPU, nor every driver, converts whole vectors of those.
+
+#if BITS == 64 && HAS_FP64
+INLINE VECTOR(double) F(to_double)(T a) {
+#if IS_CPU
+  // Each half becomes the low digits of a double. Only the final addition rounds.
+  VECTOR(ulong) bits = AS(ulong, a) ^ (ulong)IS_SIGNED << 63;
+  VECTOR(double) high = AS(double, bits >> 32 | as_ulong(0x1p84));
+  VECTOR(double) low = AS(double, (bits & 0xffffffffUL) | as_ulong(0x1p52));
+  return high - (0x1p84 + IS_SIGNED * 0x1p63 + 0x1p52) + low;
+#else
+  return CONVERT(double, a);
+#endif
+}
+#endif
