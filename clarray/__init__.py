@@ -2,6 +2,9 @@
 
 # ruff: noqa: I001
 # fmt: off
+
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from numpy import (
     False_, True_, bool, bool_, byte, cdouble, complex128, complex64, complexfloating, csingle,
     double, dtype, e, errstate, euler_gamma, exceptions, float16, float32, float64, floating,
@@ -166,3 +169,8 @@ __all__ = [
     "unique_values", "unravel_index", "unsignedinteger", "unstack", "unwrap", "ushort", "vander",
     "var", "vdot", "vecdot", "vecmat", "vsplit", "vstack", "where", "zeros", "zeros_like",
 ]
+
+if _TYPE_CHECKING:  # a checker that saw __getattr__ would accept every misspelt name
+    bfloat16: type
+else:
+    from ._engine.dtypes import optional_dtype as __getattr__

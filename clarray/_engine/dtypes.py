@@ -56,6 +56,17 @@ def canonical(dtype: Any) -> np.dtype:
     return _canonical[native]
 
 
+def optional_dtype(name: str) -> type:
+    """Resolve `clarray.bfloat16`, whose package is imported only when that is asked for."""
+    if name != "bfloat16":
+        raise AttributeError(f"module 'clarray' has no attribute {name!r}")
+    try:
+        from ml_dtypes import bfloat16
+    except ImportError:
+        raise AttributeError("clarray.bfloat16 needs a package: pip install ml_dtypes") from None
+    return bfloat16
+
+
 def kind(dtype: np.dtype) -> str:
     """Return "b", "i", "u", "f" or "c"."""
     return CTYPES[dtype].kind

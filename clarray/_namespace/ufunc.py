@@ -1,17 +1,24 @@
 """The type of clarray's elementwise functions."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from .._array.apply import apply, apply_into
-from .._array.convert import as_array, as_arrays, convert
+from .._array.convert import as_array, as_arrays, convert, ordered_layout
 from .._array.fallback import fallback
+from .._array.fancy import apply_at
 from .._array.ndarray import ndarray
+from .._array.reduce import axes_of
 from .._array.registry import IMPLEMENTATIONS
-from .._engine.dtypes import canonical
+from .._array.scan import accumulate
+from .._array.views import stretched
+from .._array.write import deliver
+from .._engine.dtypes import BOOL, canonical
 from .._engine.ops import OPS, PAIRS, Op
 from .._engine.reduction import can_reduce
+from .joining import concatenate
 from .statistics import reduce_with
 
 
@@ -24,6 +31,8 @@ def _call(
             raise ValueError(f"{op.name} has one result, but out has {len(out)} entries")
         (out,) = out
     if out is not None and out is not ...:
+        if order != "K":
+            ordered_layout(BOOL, (), order)  # for its error; `out` has an order of its own
         return apply_into(out, op, *operands, dtype=dtype, casting=casting, where=where)
     result = apply(op, *operands, dtype=dtype, casting=casting)
     if where is not True:  # NumPy leaves skipped elements undefined, but the mask shapes the result
@@ -34,6 +43,20 @@ def _call(
         order = "F" if fortran else "C"
     result._is_scalar &= out is None
     return result if order == "K" else convert(result, result.dtype, order)
+
+
+@cache
+def _loop_dtype(twin: np.ufunc, source: np.dtype, dtype: Any, out: Any) -> np.dtype:
+    """Ask NumPy in which dtype it would reduce, with an array that has no elements."""
+    if out is not None and dtype is None:
+        dtypes = twin.resolve_dtypes((out, source, None), reduction=True, casting="unsafe")
+        return canonical(dtypes[0])
+    return canonical(twin.reduce(np.empty((1, 0), dtype or source), dtype=dtype).dtype)
+
+
+def _reduced_dtype(twin: np.ufunc, x: ndarray, dtype: Any, out: Any) -> np.dtype:
+    wanted = None if dtype is None else canonical(dtype)
+    return _loop_dtype(twin, x.dtype, wanted, getattr(out, "dtype", None))
 
 
 class ufunc:
@@ -48,9 +71,9 @@ class ufunc:
         self._twin: Any = twin
         self._ops = PAIRS.get(twin) or (OPS[twin],)
         self._op = self._ops[0]
-        self.__name__, self.__doc__ = twin.__name__, doc
+        self.__name__, self.__module__, self.__doc__ = twin.__name__, "clarray", doc
         self.nin, self.nout, self.nargs = twin.nin, twin.nout, twin.nargs
-        self.identity = twin.identity
+        self.identity, self.types, self.ntypes = twin.identity, twin.types, twin.ntypes
         IMPLEMENTATIONS[twin] = self
         for method in ("reduce", "accumulate", "reduceat", "outer", "at"):
             IMPLEMENTATIONS[getattr(twin, method)] = getattr(self, method)
@@ -59,16 +82,15 @@ class ufunc:
         return f"<clarray ufunc {self.__name__!r}>"
 
     def __reduce__(self) -> str:
+        """Pickle by name."""
         return self.__name__
-
-    __module__ = "clarray"
 
     def _require_binary(self, method: str, nout: int | None = 1) -> None:
         if self.nin != 2 or nout not in (None, self.nout):
             raise ValueError(f"{self.__name__}.{method} needs two operands and one result")
 
     def _on_host(self, method: str, *args: Any, **keywords: Any) -> Any:
-        reason = "it has no device implementation for this ufunc"
+        reason = "it has no device implementation for these arguments"
         return fallback(getattr(self._twin, method), args, keywords, reason)
 
     def reduce(
@@ -89,19 +111,37 @@ class ufunc:
             axis = None
         if initial is np._NoValue:
             initial = None
+        if isinstance(out, tuple):
+            (out,) = out
+        axes, dtype = axes_of(x, axis), _reduced_dtype(self._twin, x, dtype, out)
         if can_reduce(self._op):
-            return reduce_with(self._twin, x, axis, dtype, out, keepdims, initial, where)
-        start = {} if initial is None else {"initial": initial}
-        return self._on_host(
-            "reduce", x, axis=axis, dtype=dtype, out=out, keepdims=keepdims, where=where, **start
-        )
+            return reduce_with(self._twin, x, axes, dtype, out, keepdims, initial, where)
+        if len(axes) != 1 or where is not True or not x.size:
+            start = {} if initial is None else {"initial": initial}
+            return self._on_host("reduce", x, axes, dtype, out, keepdims, where=where, **start)
+        # The order matters, so this is the last of the running results.
+        before = (slice(None),) * axes[0]
+        if initial is not None:
+            first = stretched(as_array(initial, x.device, dtype), x[(*before, slice(1))].shape)
+            x = concatenate((first, convert(x, dtype)), axes[0])
+        running = accumulate(self._op, x, axes[0], dtype)
+        last = running[(*before, slice(-1, None) if keepdims else -1)]
+        return deliver(last.copy(), out, "unsafe")
 
     def accumulate(
-        self, array: Any, /, axis: int = 0, dtype: Any = None, out: Any = None
+        self, array: Any, /, axis: Any = 0, dtype: Any = None, out: Any = None
     ) -> ndarray:
         """Return the running results of `reduce` along an axis."""
         self._require_binary("accumulate")
-        return self._on_host("accumulate", as_array(array), axis=axis, dtype=dtype, out=out)
+        x = as_array(array)
+        if isinstance(out, tuple):
+            (out,) = out
+        if x.ndim and (axis is None or isinstance(axis, tuple)):
+            axis, *others = axes_of(x, axis)
+            if others:
+                raise ValueError("accumulate does not allow multiple axes")
+        result = accumulate(self._op, x, axis, _reduced_dtype(self._twin, x, dtype, out))
+        return deliver(result, out, "unsafe")
 
     def reduceat(
         self, array: Any, /, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None
@@ -117,7 +157,12 @@ class ufunc:
 
     def at(self, x: Any, indices: Any, values: Any = None, /) -> None:
         """Apply the function in place at `indices`, once for each time that an index appears."""
-        self._on_host("at", x, indices, *([] if values is None else [values]))
+        if self.nout != 1:
+            raise ValueError(f"{self.__name__}.at needs a function with one result")
+        if isinstance(x, ndarray):
+            apply_at(self._op, x, indices, values)
+        else:  # a NumPy array, with indices or values from a device
+            self._on_host("at", x, indices, *([] if values is None else [values]))
 
     def _call_for_pair(
         self, operands: tuple[Any, ...], outs: tuple[Any, Any], out: Any, *keywords: Any

@@ -3,7 +3,8 @@
 // C leaves x / 0 and MIN / -1 undefined. Dividing by 1 gives NumPy's answer for the second.
 INLINE T F(safe_divisor)(T a, T b) {
 #if IS_SIGNED
-  return (b == (S)0) | ((~b | (a ^ LOWEST)) == (S)0) ? (T)1 : b;
+  // Only MIN is negative both ways. On PoCL, comparing with it becomes a very slow masked load.
+  return (b == (S)0) | ((b == (S)-1) & ((a & F(negative)(a)) < (S)0)) ? (T)1 : b;
 #else
   return b == (S)0 ? (T)1 : b;
 #endif

@@ -12,7 +12,7 @@ INLINE VECTOR(ulong) F(to_ulong)(T a) {
   return AS(ulong, F(to_long)(high ? a - (S)0x1p63f : a) ^ (CONVERT(long, high) & LONG_MIN));
 }
 
-// Rounding to float with a sticky last bit makes a second rounding, to float16, the correct one.
+// Rounding to float with a sticky last bit makes a second rounding, to 16 bits, the correct one.
 INLINE VECTOR(float) F(to_sticky_float)(T a) {
   VECTOR(float) near = CONVERT(float, a);
   T back = CONVERT(S, near);

@@ -31,7 +31,7 @@ INLINE T F(radicand)(T a) { return F(mantissa)(a) * ((F(exponent)(a) & 1) != 0 ?
 INLINE T F(corrected_root)(T a, T estimate) {
   VECTOR(int) usual = (a > 0) & IS_FINITE(a), exponent = F(exponent)(a);
   VECTOR(uint) square = (exponent & 1) != 0 ? F(digits)(a) << 23 : F(digits)(a) << 24;
-  VECTOR(int) root = CONVERT(int, usual ? estimate * 0x1p23f : (T)0);
+  VECTOR(int) root = min(CONVERT(int, usual ? estimate * 0x1p23f : (T)0), 1 << 24);
   UNROLL for (int step = 0; step < 5; step++) {
     VECTOR(int) rest = AS(int, square - AS(uint, root) * AS(uint, root));
     root += (rest <= -root) - (rest > root);
