@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from .dtypes import BOOL, CTYPES, FLOAT64, INT64, is_half, kind, part, widened
+from .dtypes import BOOL, CTYPES, FLOAT16, FLOAT64, INT64, is_half, kind, part, widened
 from .ops import CHEAP, Op
 
 
@@ -53,7 +53,9 @@ def _convert(x: str, source: np.dtype, target: np.dtype) -> str:
         return f"CONVERT({scalar}, F(to_{through})({x}))"
     if kind(source) in "iu" and source.itemsize == 8 and target is FLOAT64:
         return f"F(to_double)({x})"
-    if source is FLOAT64 and is_half(target):
+    # float16 overflows before an integer has too many digits for float32.
+    is_long = kind(source) in "iu" and source.itemsize >= 4 and target is not FLOAT16
+    if is_half(target) and (source is FLOAT64 or is_long):
         return _rounded(f"F(to_sticky_float)({x})", target)
     return _rounded(f"CONVERT({scalar}, {x})", target)
 

@@ -42,6 +42,9 @@ def test_casts_from_other_dtypes():
     ties = (np.arange(1 << 16, dtype="uint32") << 16 | 0x8000).view("float32")
     hosts = [np.resize(samples(np.dtype(d), 4096)[0], ties.shape) for d in DTYPES[:-2]]
     hosts += [ties, ties.astype("float64") * (1 + 2.0**-40)]
+    for dtype in ("int32", "uint32", "int64", "uint64"):  # ties, and their neighbours
+        whole = random(ties.shape, "int16").astype(dtype) << 8 * np.dtype(dtype).itemsize - 16
+        hosts.append(whole + (np.arange(whole.size) % 3 - 1).astype(dtype))
     for host, result in zip(hosts, fetch([xp.asarray(host).astype(BFLOAT16) for host in hosts])):
         same_bits(result, host.astype(BFLOAT16))
 

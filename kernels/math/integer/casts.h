@@ -13,3 +13,11 @@ INLINE VECTOR(double) F(to_double)(T a) {
 #endif
 }
 #endif
+
+// The leading 24 bits, the last of them sticky, so that rounding to bfloat16 is the only rounding.
+INLINE VECTOR(float) F(to_sticky_float)(T a) {
+  VECTOR(UNSIGNED) size = AS(UNSIGNED, F(absolute)(a));
+  VECTOR(UNSIGNED) below = (VECTOR(UNSIGNED))(UNSIGNED)-1 >> clz(size | (UNSIGNED)1) >> 24;
+  VECTOR(float) kept = CONVERT(float, (size | ((size & below) + below)) & ~below);
+  return CONVERT(int, a < (S)0) ? -kept : kept;
+}
