@@ -27,6 +27,9 @@
 #define LN2_REST BY_PRECISION(-1.9046542e-09f, 2.3190468138462996e-17)
 #define HALF_PI_REST BY_PRECISION(-4.371139e-08f, 6.123233995736766e-17)
 
+// Oclgrind misreads the forms of min, max and clamp that mix vectors with scalars.
+#define CLAMP(type, x, low, high) clamp(x, (VECTOR(type))(low), (VECTOR(type))(high))
+
 #define BITS_OF(x) AS(MASK, x)
 #define IS_FINITE(x) (fabs(x) < (S)INFINITY)
 #define IS_INFINITE(x) (fabs(x) == (S)INFINITY)

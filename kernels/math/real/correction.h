@@ -18,9 +18,10 @@ INLINE T F(corrected_quotient)(T a, T b, T estimate) {
   q = (q + AS(uint, steps + (rest < 0))) | (AS(uint, rest != 0) & 1u);
   // Round to even, sooner if the result is subnormal. A carry runs on into the exponent.
   VECTOR(int) biased = F(exponent)(a) - F(exponent)(b) + low + 126;
-  VECTOR(uint) dropped = AS(uint, clamp(2 - biased, 2, 28));
+  VECTOR(uint) dropped = AS(uint, CLAMP(int, 2 - biased, 2, 28));
   q = (q + ((VECTOR(uint))1 << (dropped - 1u)) - 1u + (q >> dropped & 1u)) >> dropped;
-  T result = AS(float, min(q + (AS(uint, clamp(biased, 0, 255)) << 23), 0x7f800000u));
+  q += AS(uint, CLAMP(int, biased, 0, 255)) << 23;
+  T result = AS(float, CLAMP(uint, q, 0, 255u << 23));
   return usual ? WITH_SIGN(result, estimate) : estimate;
 }
 
@@ -31,7 +32,7 @@ INLINE T F(radicand)(T a) { return F(mantissa)(a) * ((F(exponent)(a) & 1) != 0 ?
 INLINE T F(corrected_root)(T a, T estimate) {
   VECTOR(int) usual = (a > 0) & IS_FINITE(a), exponent = F(exponent)(a);
   VECTOR(uint) square = (exponent & 1) != 0 ? F(digits)(a) << 23 : F(digits)(a) << 24;
-  VECTOR(int) root = min(CONVERT(int, usual ? estimate * 0x1p23f : (T)0), 1 << 24);
+  VECTOR(int) root = CLAMP(int, CONVERT(int, usual ? estimate * 0x1p23f : (T)0), 0, 1 << 24);
   UNROLL for (int step = 0; step < 5; step++) {
     VECTOR(int) rest = AS(int, square - AS(uint, root) * AS(uint, root));
     root += (rest <= -root) - (rest > root);

@@ -13,8 +13,8 @@ INLINE T F(mantissa)(T a) {
 }
 
 INLINE T F(ldexp)(T a, VECTOR(int) n) {
-  VECTOR(MASK) total = F(exponent)(a) + CONVERT(MASK, clamp(n, -4096, 4096));
-  total = clamp(total, (MASK)(-MAX_EXPONENT - 2 * DIGITS), (MASK)(MAX_EXPONENT + 2));
+  VECTOR(MASK) total = F(exponent)(a) + CONVERT(MASK, CLAMP(int, n, -4096, 4096));
+  total = CLAMP(MASK, total, -MAX_EXPONENT - 2 * DIGITS, MAX_EXPONENT + 2);
   return F(shifted)(F(mantissa)(a), total);
 }
 
