@@ -104,7 +104,10 @@ def _median(twin: Any, x: Any, axis: Any, out: Any, keepdims: bool) -> ndarray:
     slices, dtype = _Slices(x, axis, twin is np.nanmedian), _inexact(x.dtype)
     n = slices.count
     low, high = (convert(slices.pick(i), widened(dtype)) for i in ((n - 1) // 2, n // 2))
-    middle = where(n % 2 == 1, low, (low + high) / 2)
+    if isinstance(n, ndarray):
+        middle = where(n % 2 == 1, low, (low + high) / 2)
+    else:
+        middle = low if n % 2 else (low + high) / 2
     return slices.finish(convert(middle, dtype), out, keepdims)
 
 

@@ -125,7 +125,12 @@ def test_on_the_device(name):
         for line in others:
             for dtype in FEW_DTYPES:
                 check(line, dtype)
-    check(first, "float32")
+
+
+@pytest.mark.parametrize("name", ["linspace", "tril", "tile", "gradient", "nanquantile", "interp"])
+def test_fused(name, monkeypatch):
+    monkeypatch.setattr("clarray._engine.evaluate.FUSE_AT_ONCE", 0)
+    check(DEVICE_CASES[name][0], "float32")
 
 
 @pytest.mark.parametrize("name", HOST_CASES)
