@@ -198,7 +198,7 @@ ON_DEVICE["Joining and padding"] = """
 xp.concatenate([m, n, h], 1)
 xp.concatenate((m, v, z, 1), axis=None)
 xp.concatenate([h, h, k, m[:0]])
-xp.concatenate(t)
+xp.concatenate(t), xp.concatenate((i.astype("uint8"), 1), None)
 xp.concatenate([m.T, m.T]).strides
 xp.concatenate([v[:3], w[:4]], out=u)
 xp.concatenate([v, w], dtype="int8")

@@ -55,7 +55,8 @@ def write(target: ndarray, value: Any) -> None:
     if not view.size:
         return
     if obstacle(device, source.dtype, view.dtype):
-        _move_bytes(target, convert(value, view.dtype))
+        move = _move_bytes if obstacle(device, view.dtype) else write
+        move(target, convert(value, view.dtype))
         return
     warn_if_discarding(source.dtype, view.dtype)
     node, offset, source = cast_edge(device, edge_of(value), view.dtype)

@@ -50,7 +50,9 @@ def concatenate(
         dtype = getattr(out, "dtype", None)
     if axis is None:
         if dtype is None:  # Python's numbers are weak here
-            dtype = np.result_type(*(x if np.isscalar(x) else p for x, p in zip(arrays, pieces)))
+            given = [x if type(x) in (int, float, complex) else p for x, p in zip(arrays, pieces)]
+            dtype = np.result_type(*given)
+            pieces = [x if hasattr(x, "shape") else np.asarray(x, dtype) for x in given]
         pieces, axis = [x.reshape(-1) for x in pieces], 0
     if not pieces[0].ndim:
         raise ValueError("0-d arrays cannot be concatenated")

@@ -1,5 +1,7 @@
 """What the comparison with NumPy is too small to show about making and joining arrays."""
 
+import warnings
+
 import numpy as np
 import pytest
 from support import DEVICE, close, needs_fp64, needs_opencl, random, same
@@ -104,3 +106,13 @@ def test_writing_can_be_forbidden():
     x.setflags(write=True)
     x += 1
     assert x.flags["WRITEABLE"] and x.tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("dtype", ["int16", "float32", "int64", "complex64"])
+def test_float64_is_written_to_other_dtypes_on_a_device_without_it(dtype, monkeypatch):
+    monkeypatch.setattr(DEVICE, "fp64", False)
+    a = np.array([1.5, -2.5, 3])
+    x = xp.zeros(4, dtype=dtype)
+    with xp.options(fallback="allow"), warnings.catch_warnings(action="ignore"):
+        x[1:] = xp.asarray(a)
+    same(x, np.array([0, *a]).astype(dtype))
