@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from clarray._engine.gemm.grid import geometry, signature
 from clarray._engine.gemm.problem import Problem
 from clarray._engine.layout import Strided, layout
 from clarray._runtime.discovery import default_device
@@ -51,6 +52,11 @@ def to_device(view):
     strides = tuple(stride // view.itemsize for stride in view.strides)
     offset = (view.ctypes.data - base.ctypes.data) // view.itemsize
     return Strided(buffer, offset, layout(view.dtype, view.shape, strides))
+
+
+def runner(plan):
+    """Return a `run` for a GPU rung, given its `plan`."""
+    return lambda problem: plan(geometry(*signature(problem))).run(problem)
 
 
 def multiply(run, a, b, dtype=None, c_offset=0):

@@ -20,8 +20,8 @@
 #define ITEMS (OWNERS * SHARERS)
 
 // Where the item's i-th line and j-th element along K are.
-#define OUTER(i) (ALONG_K || VECTOR ? 4 * owner + (i) : owner + OWNERS * (i))
-#define DEPTH(j) (ALONG_K && VECTOR ? 4 * (sharer + (j) / 4 * SHARERS) + (j) % 4 : sharer + SHARERS * (j))
+#define OUTER(i) ((ALONG_K | VECTOR) ? 4 * owner + (i) : owner + OWNERS * (i))
+#define DEPTH(j) ((ALONG_K & VECTOR) ? 4 * (sharer + (j) / 4 * SHARERS) + (j) % 4 : sharer + SHARERS * (j))
 #define READ(type, i) \
   (inside && OUTER(i) < outers ? *(global const type *)(from + OUTER(i) * wide_outer) : (type)0)
 
@@ -38,8 +38,8 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
   global const Stored *wide = FOR_WIDE(a + tile.a, b + tile.b);
   global const Stored *thin = FOR_WIDE(b + tile.b, a + tile.a);
   const Strides w = FOR_WIDE(job.a, job.b), t = FOR_WIDE(job.b, job.a);
-  const long wide_depth = CONTIGUOUS && ALONG_K ? 1 : w.depth;
-  const long wide_outer = CONTIGUOUS && !ALONG_K ? 1 : w.outer;
+  const long wide_depth = (CONTIGUOUS & ALONG_K) ? 1 : w.depth;
+  const long wide_outer = (CONTIGUOUS & !ALONG_K) ? 1 : w.outer;
   const long thin_depth = THIN_CONTIGUOUS ? 1 : t.depth;
 
   Sum sums[THIN][4];
@@ -64,8 +64,13 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
 #else
       UNROLL for (int i = 0; i < 4; i++) x[j][i] = READ(Stored, i);
 #endif
-      UNROLL for (int v = 0; v < THIN; v++)
-        y[j][v] = inside ? thin[DEPTH(j) * thin_depth + (v < vectors ? v * t.outer : 0)] : (Stored)0;
+      global const Stored *factors = thin + DEPTH(j) * thin_depth;
+#if THIN_VECTOR
+      Stored4 each = inside ? *(global const Stored4 *)factors : (Stored4)0;
+      UNPACK(y[j], each);
+#else
+      UNROLL for (int v = 0; v < THIN; v++) y[j][v] = inside && v < vectors ? factors[v * t.outer] : (Stored)0;
+#endif
     }
     UNROLL for (int j = 0; j < RUN; j++)
       UNROLL for (int v = 0; v < THIN; v++)

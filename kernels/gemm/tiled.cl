@@ -17,13 +17,10 @@
 #include "gemm/element.h"
 #include "gemm/job.h"
 
-#ifndef LANES
-#define LANES 8
-#endif
 #define ITEMS_M (TILE_M / WORK_M)
 #define ITEMS_N (TILE_N / WORK_N)
 #define ITEMS (ITEMS_M * ITEMS_N)
-#define LANES_N (ITEMS_N < LANES ? ITEMS_N : LANES)  // a warp covers a patch this many items wide
+#define LANES_N (ITEMS_N < 8 ? ITEMS_N : 8)  // a warp covers a patch this many items wide
 
 #define QUADS(width) ((width) * TILE_K / 4)
 #define QUADS_EACH(width) ((QUADS(width) + ITEMS - 1) / ITEMS)
@@ -43,31 +40,46 @@ INLINE bool has_quad(int i, int width) {
   return QUADS(width) % ITEMS == 0 || (int)get_local_id(0) + i * ITEMS < QUADS(width);
 }
 
+// A quad on its way. Compilers keep 16-bit vectors one element to a register, unless told otherwise.
+typedef struct {
+  Stored4 loose;
+  uint2 packed;
+} Quad;
+#define IS_PACKED (IS_HALF | IS_BFLOAT)
+
 // Reads a quad, with zeros beyond the `outers` x `depth` elements that are left.
-INLINE Stored4 fetch(global const Stored *from, Strides s, Index outers, Index depth, int i,
-                     int width, bool along_k, bool vector) {
+INLINE Quad fetch(global const Stored *from, Strides s, Index outers, Index depth, int i, int width,
+                  bool along_k, bool vector) {
   int2 at = quad_place(i, width, along_k);
   bool inside = has_quad(i, width) && at.x < outers && at.y < depth;
+  Quad quad = {(Stored4)0, (uint2)0};
   if (vector) {
     from += along_k ? at.x * s.outer + at.y : at.x + at.y * s.depth;
-    return inside ? *(global const Stored4 *)from : (Stored4)0;
+    if (inside & IS_PACKED) quad.packed = *(global const uint2 *)from;
+    else if (inside) quad.loose = *(global const Stored4 *)from;
+    return quad;
   }
   from += at.x * s.outer + at.y * s.depth;
   long step = along_k ? s.depth : s.outer;
   Index left = along_k ? depth - at.y : outers - at.x;
   Stored x[4];
   UNROLL for (int j = 0; j < 4; j++) x[j] = inside && j < left ? from[j * step] : (Stored)0;
-  return (Stored4)(x[0], x[1], x[2], x[3]);
+  quad.loose = (Stored4)(x[0], x[1], x[2], x[3]);
+  return quad;
 }
 
-INLINE void deposit(local Sum4 *panel, Stored4 quad, int i, int width, bool along_k) {
+INLINE void deposit(local Sum4 *panel, Quad quad, int i, int width, bool along_k, bool vector) {
   if (!has_quad(i, width)) return;
   int2 at = quad_place(i, width, along_k);
   int pitch = PITCH(width, along_k);
+#if IS_PACKED
+  if (vector) quad.loose = as_ushort4(quad.packed);
+#endif
   Stored x[4];
-  UNPACK(x, quad);
+  UNPACK(x, quad.loose);
   if (along_k) {
-    UNROLL for (int j = 0; j < 4; j++) ((local Sum *)panel)[(at.y + j) * pitch * 4 + at.x] = widen(x[j]);
+    local Sum *to = (local Sum *)panel + (at.y * pitch * 4 + at.x);
+    UNROLL for (int j = 0; j < 4; j++) to[j * pitch * 4] = widen(x[j]);
   } else {
     panel[at.y * pitch + at.x / 4] = (Sum4)(widen(x[0]), widen(x[1]), widen(x[2]), widen(x[3]));
   }
@@ -81,21 +93,24 @@ INLINE void deposit(local Sum4 *panel, Stored4 quad, int i, int width, bool alon
   a += TILE_K * job.a.depth;                                                        \
   b += TILE_K * job.b.depth
 
+// Fills one side of the local memory, and turns to reading it.
 #define DEPOSIT_PANELS(side)                                                        \
   UNROLL for (int i = 0; i < QUADS_EACH(TILE_M); i++)                               \
-    deposit(a_panels[side], a_next[i], i, TILE_M, A_ALONG_K);                       \
+    deposit(a_panels[side], a_next[i], i, TILE_M, A_ALONG_K, A_VECTOR);             \
   UNROLL for (int i = 0; i < QUADS_EACH(TILE_N); i++)                               \
-    deposit(b_panels[side], b_next[i], i, TILE_N, B_ALONG_K);                       \
+    deposit(b_panels[side], b_next[i], i, TILE_N, B_ALONG_K, B_VECTOR);             \
+  a_share = a_panels[side] + y;                                                     \
+  b_share = b_panels[side] + x;                                                     \
   barrier(CLK_LOCAL_MEM_FENCE)
 
 // Copies the item's share of line k of both panels to registers.
-#define READ_LINE(side, k)                                                          \
+#define READ_LINE(k)                                                                \
   UNROLL for (int i = 0; i < WORK_M / 4; i++) {                                     \
-    Sum4 four = a_panels[side][(k) * A_PITCH + i * ITEMS_M + y];                    \
+    Sum4 four = a_share[(k) * A_PITCH + i * ITEMS_M];                               \
     UNPACK(a_line[(k) % 2] + 4 * i, four);                                          \
   }                                                                                 \
   UNROLL for (int j = 0; j < WORK_N / 4; j++) {                                     \
-    Sum4 four = b_panels[side][(k) * B_PITCH + j * ITEMS_N + x];                    \
+    Sum4 four = b_share[(k) * B_PITCH + j * ITEMS_N];                               \
     UNPACK(b_line[(k) % 2] + 4 * j, four);                                          \
   }
 
@@ -118,24 +133,25 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
   a += tile.a;
   b += tile.b;
 
-  Stored4 a_next[QUADS_EACH(TILE_M)], b_next[QUADS_EACH(TILE_N)];
+  local const Sum4 *a_share, *b_share;
+  Quad a_next[QUADS_EACH(TILE_M)], b_next[QUADS_EACH(TILE_N)];
   Sum a_line[2][WORK_M], b_line[2][WORK_N], sums[WORK_M][WORK_N];
   UNROLL for (int i = 0; i < WORK_M; i++)
     UNROLL for (int j = 0; j < WORK_N; j++) sums[i][j] = 0;
 
   FETCH_PANELS(tile.depth);
   DEPOSIT_PANELS(0);
-  READ_LINE(0, 0);
+  READ_LINE(0);
   int side = 0;
   for (Index depth = tile.depth; depth > 0; depth -= TILE_K) {
     FETCH_PANELS(depth - TILE_K);
     UNROLL for (int k = 0; k < TILE_K - 1; k++) {
-      READ_LINE(side, k + 1);
+      READ_LINE(k + 1);
       MULTIPLY_LINE(k);
     }
     side ^= 1;
     DEPOSIT_PANELS(side);
-    READ_LINE(side, 0);
+    READ_LINE(0);
     MULTIPLY_LINE(TILE_K - 1);
   }
 

@@ -125,6 +125,10 @@ class Geometry(NamedTuple):
         """Return the batch without the axes along which an operand is broadcast."""
         return tuple(n if stride else 1 for n, stride in zip(self.batch, operand.batch_strides))
 
+    def uses(self, operand: Operand) -> int:
+        """Return how many results each element of an operand goes into."""
+        return self.tiles(1, 1) // (math.prod(self.stored_batch(operand)) * operand.outer)
+
     def tiles(self, tile_m: int, tile_n: int) -> int:
         """Return how many tiles of this size cover the result."""
         m, n, _ = self.sizes

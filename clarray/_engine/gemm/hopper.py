@@ -2,8 +2,7 @@
 
 import math
 import re
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from ..._runtime.device import Device
 from ..._runtime.memory import Buffer, allocate
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
-from ..layout import CACHED
 from .grid import (
     Geometry,
     Macros,
@@ -20,10 +18,7 @@ from .grid import (
     Preparation,
     Tiling,
     ceil_div,
-    geometry,
-    signature,
 )
-from .problem import Problem
 from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
 
 # By the bytes in an element, largest tile first.
@@ -59,12 +54,6 @@ _RECORD_BYTES = 3 * 8192 + 128  # the pieces of 64 x 64 floats, and a flag
 _SCRATCH_SHARE = 16  # the pieces of one operand may take this fraction of the device's memory
 
 
-def run(problem: Problem) -> bool:
-    """Compute a product, or return False if this rung does not apply."""
-    plan = _plan(*signature(problem))
-    return plan is not None and plan.run(problem)
-
-
 @cache
 def supports(device: Device, dtype: np.dtype) -> bool:
     """Return whether this rung works for a dtype on a device."""
@@ -79,9 +68,8 @@ def supports(device: Device, dtype: np.dtype) -> bool:
     return works
 
 
-@lru_cache(CACHED)
-def _plan(*key: Any) -> Plan | None:
-    shape = geometry(*key)
+def plan(shape: Geometry) -> Plan | None:
+    """Return a plan, or None if this rung does not apply."""
     if is_small(shape) or not shape.fits_32_bits or not supports(shape.device, shape.dtype):
         return None
     size, operands = shape.dtype.itemsize, (shape.a, shape.b)
@@ -138,9 +126,8 @@ def _splitting(shape: Geometry) -> Macros:
 def _splits_ahead(shape: Geometry, operand: Operand) -> bool:
     """Return whether each element is used often enough to repay a pass of its own."""
     work = math.prod(shape.batch + shape.sizes)
-    uses = work // (math.prod(shape.stored_batch(operand)) * operand.outer * operand.depth)
     fits = _records(shape, operand) * _RECORD_BYTES <= shape.device.memory // _SCRATCH_SHARE
-    return fits and work >= 1 << 30 and uses >= (768 if operand.has_quads else 256)
+    return fits and work >= 1 << 30 and shape.uses(operand) >= (768 if operand.has_quads else 256)
 
 
 def _records(shape: Geometry, operand: Operand) -> int:

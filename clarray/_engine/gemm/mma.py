@@ -1,16 +1,13 @@
 """The middle rung: `mma.sync` on NVIDIA cards from sm_80 on, for 16-bit floats and float64."""
 
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache
 
 import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
-from ..layout import CACHED
-from .grid import Geometry, Plan, Tiling, geometry, signature
-from .problem import Problem
+from .grid import Geometry, Plan, Tiling
 from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
 
 # By the bytes in an element, largest tile first.
@@ -29,12 +26,6 @@ OPTIONS = {
 }
 # Only these cards multiply float64 faster on their tensor cores than beside them.
 _FAST_FLOAT64 = (80, 90, 100)
-
-
-def run(problem: Problem) -> bool:
-    """Compute a product, or return False if this rung does not apply."""
-    plan = _plan(*signature(problem))
-    return plan is not None and plan.run(problem)
 
 
 def supports(device: Device, dtype: np.dtype) -> bool:
@@ -73,9 +64,8 @@ def _slot_bytes(option: Option, size: int) -> int:
     return (option.tile_m + option.tile_n) * option.step * size
 
 
-@lru_cache(CACHED)
-def _plan(*key: Any) -> Plan | None:
-    shape = geometry(*key)
+def plan(shape: Geometry) -> Plan | None:
+    """Return a plan, or None if this rung does not apply."""
     if is_small(shape) or not shape.fits_32_bits:
         return None
     if shape.dtype.itemsize == 2 and not all(x.has_aligned_lines(8) for x in (shape.a, shape.b)):

@@ -1,128 +1,125 @@
-"""Restating a product so that the tensor cores' rungs can take it."""
+"""The rung that copies operands so that tensor cores can take them: unaligned or complex ones."""
 
 import math
 import struct
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.device import Device
 from ..._runtime.memory import allocate
 from ..._runtime.programs import load_program
-from ..layout import CACHED, Layout, Strided, dense_strides, layout
+from ..layout import Strided, dense_strides
 from . import hopper, mma
-from .grid import Geometry, Macros, Operand, ceil_div, geometry, signature
+from .grid import ALIGNMENT, Geometry, Macros, Operand, Plan, ceil_div
 from .problem import Problem
 from .tensor import is_small
 
 _ITEMS = 256
-_REALS: dict[str, tuple[str, np.dtype]] = {
-    "complex64": ("float", np.dtype("f")),
-    "complex128": ("double", np.dtype("d")),
-}
+_REALS = {"complex64": ("float", "f"), "complex128": ("double", "d")}
+_CACHE_LINE = 64  # in 16-bit elements
+# Lines that straddle cache lines slow the copy engine by a third. Beyond this many uses of each
+# element, that costs more than a copy.
+_MANY_USES = 4096
 
-Change = Callable[[Strided], Strided]
+
+class Copy(NamedTuple):
+    """An operand to be read in lines of `chunks` chunks, and what it then becomes."""
+
+    source: Operand
+    along_k: bool
+    chunks: int  # none, if the operand stays where it is
+    result: Operand
 
 
-def restate(problem: Problem) -> Problem | None:
-    """Return a real, aligned problem with the same result, if that is worth the copies."""
-    changes = _changes(*signature(problem))
-    if changes is None:
+def plan(shape: Geometry) -> "Restated | None":
+    """Return a plan, if copies are both needed and worth their cost."""
+    (m, n, k), matrices = shape.sizes, math.prod(shape.batch)
+    if not shape.device.ptx or is_small(shape) or k < 32 or matrices * m * n * k < 1 << 24:
         return None
-    device, a, b, c = problem
-    return Problem(device, changes[0](a), changes[1](b), changes[2](c))
-
-
-@lru_cache(CACHED)
-def _changes(*key: Any) -> tuple[Change, Change, Change] | None:
-    """Return what to do to A, B and C."""
-    shape = geometry(*key)
-    device, dtype, (m, n, k) = shape.device, shape.dtype, shape.sizes
-    if dtype.kind == "c":
-        real, is_thin = _REALS[dtype.name][1], min(m, n) <= 32
-    elif dtype.itemsize == 2:
-        # Copying the larger operand of a thin product would cost more than multiplying.
-        larger = shape.a if m > n else shape.b
-        real, is_thin = dtype, min(m, n) <= 32 and not hopper.is_copyable(larger)
+    if matrices * (max(m, n) + _CACHE_LINE) * (k + _CACHE_LINE) >= 1 << 31:  # the kernel's indices
+        return None
+    macros: Macros = {}
+    if shape.dtype.kind == "c":
+        macros["REAL"], code = _REALS[shape.dtype.name]
+        a, b = _as_real(shape)
+        real, c_offset = np.dtype(code), 2 * shape.c_offset % ALIGNMENT
+        new = shape._replace(dtype=real, result_dtype=real, c_offset=c_offset)
+    elif shape.dtype.itemsize == 2:
+        a, b, new = _aligned(shape, shape.a), _aligned(shape, shape.b), shape
     else:
         return None
-    matrices = math.prod(shape.batch)
-    if is_thin or is_small(shape) or k < 32 or matrices * m * n * k < 1 << 24:
+    # Copying the larger operand of a thin product would cost more than multiplying it.
+    if not (a.chunks or b.chunks) or (min(m, n) <= 32 and (a if m > n else b).chunks):
         return None
-    if matrices * max(m, n) * (k + 8) >= 1 << 31:  # beyond the copying kernel's indices
-        return None
-    if not (hopper.supports(device, real) or mma.supports(device, real)):
-        return None
-    if dtype.kind == "c":
-        return _as_real(shape)
-    c = layout(shape.result_dtype, (*shape.batch, m, n))
-    return _aligned(shape, shape.a, True), _aligned(shape, shape.b, False), _view(c)
+    new = new._replace(a=a.result, b=b.result)
+    inner = hopper.plan(new) or mma.plan(new)
+    return Restated(shape, (a, b), macros, new.dtype.itemsize, inner) if inner else None
 
 
-def _view(new: Layout, scale: int = 1) -> Change:
-    return lambda old: Strided(old.buffer, old.offset * scale, new)
+def _aligned(shape: Geometry, x: Operand) -> Copy:
+    """Give a 16-bit operand lines that start at multiples of 16 bytes, or long ones of 128."""
+    is_busy = min(x.outer, x.depth) >= 1024 and shape.uses(x) >= _MANY_USES
+    if hopper.is_copyable(x) and not (is_busy and x.pitch % _CACHE_LINE):
+        return Copy(x, x.along_k, 0, x)
+    unit = _CACHE_LINE if x.length >= 4 * _CACHE_LINE else 8
+    pitch = ceil_div(x.length, unit) * unit
+    return Copy(x, x.along_k, pitch // 8, _packed(shape, x, x.along_k, pitch))
 
 
-def _layout(shape: Geometry, dtype: np.dtype, x: Operand, is_a: bool) -> Layout:
-    order = 1 if is_a else -1
-    sizes, strides = (x.outer, x.depth)[::order], (x.outer_stride, x.depth_stride)[::order]
-    return layout(dtype, shape.batch + sizes, x.batch_strides + strides)
-
-
-def _aligned(shape: Geometry, x: Operand, is_a: bool) -> Change:
-    """Give a 16-bit operand lines that start at multiples of 16 bytes."""
-    if hopper.is_copyable(x):
-        return _view(_layout(shape, shape.dtype, x, is_a))
-    chunks = ceil_div(x.length, 8)
-    new = _layout(shape, shape.dtype, _packed(shape, x, 8 * chunks), is_a)
-    return _Copy(shape, x, x.along_k, chunks, new, {})
-
-
-def _as_real(shape: Geometry) -> tuple[Change, Change, Change]:
+def _as_real(shape: Geometry) -> tuple[Copy, Copy]:
     """Read A and C as real matrices of twice the width, and expand B to fit between them."""
     (m, n, k), a, b = shape.sizes, shape.a, shape.b
-    name, real = _REALS[shape.dtype.name]
-    wide_b = _packed(shape, b._replace(outer=2 * n, depth=2 * k), 2 * b.length)
-    macros: Macros = {"REAL": name, "EXPAND": True, "ALONG_K": b.along_k}
-    change_b = _Copy(shape, b, b.along_k, b.length, _layout(shape, real, wide_b, False), macros)
-    change_c = _view(layout(real, (*shape.batch, m, 2 * n)), 2)
+    wide_b = _packed(shape, b._replace(outer=2 * n, depth=2 * k), b.along_k, 2 * b.length)
+    copy_b = Copy(b, b.along_k, b.length, wide_b)
     batch_strides = tuple(2 * stride for stride in a.batch_strides)
-    wide_a = Operand(m, 2 * k, 2 * a.outer_stride, 1, batch_strides, 0)
+    wide_a = Operand(m, 2 * k, 2 * a.outer_stride, 1, batch_strides, 2 * a.offset % ALIGNMENT)
     if a.depth_stride == 1:
-        return _view(_layout(shape, real, wide_a, True), 2), change_b, change_c
-    dense = _layout(shape, real, _packed(shape, wide_a._replace(outer_stride=2 * k), 2 * k), True)
-    return _Copy(shape, a, True, k, dense, {"REAL": name}), change_b, change_c
+        return Copy(a, True, 0, wide_a), copy_b
+    return Copy(a, True, k, _packed(shape, wide_a, True, 2 * k)), copy_b
 
 
-def _packed(shape: Geometry, x: Operand, pitch: int) -> Operand:
+def _packed(shape: Geometry, x: Operand, along_k: bool, pitch: int) -> Operand:
     """Return an operand whose lines follow each other `pitch` elements apart."""
-    batch_strides = dense_strides((*shape.stored_batch(x), x.lines * pitch))[:-1]
-    outer_stride, depth_stride = (pitch, 1) if x.along_k else (1, pitch)
-    return Operand(x.outer, x.depth, outer_stride, depth_stride, batch_strides, 0)
+    lines, strides = (x.outer, (pitch, 1)) if along_k else (x.depth, (1, pitch))
+    batch_strides = dense_strides((*shape.stored_batch(x), lines * pitch))[:-1]
+    return Operand(x.outer, x.depth, *strides, batch_strides, 0)
 
 
-class _Copy:
-    """One launch of `repack.cl`, from operand `x` into a new buffer with the layout `new`."""
+class Restated:
+    """One launch of `repack.cl`, and then a plan for what it wrote."""
 
     def __init__(
-        self, shape: Geometry, x: Operand, along_k: bool, chunks: int, new: Layout, macros: Macros
+        self, shape: Geometry, copies: tuple[Copy, Copy], macros: Macros, size: int, inner: Plan
     ) -> None:
-        self._device: Device = shape.device
-        self._new = new
+        """`size` is the bytes in an element of the inner plan's operands."""
+        self._inner, self._scale = inner, shape.dtype.itemsize // size
         self._kernel = load_program(shape.device, "gemm/repack.cl", None, **macros)["run"]
-        order = 1 if along_k else -1
-        length, lines = (x.depth, x.outer)[::order]
-        strides = (x.depth_stride, x.outer_stride)[::order] + x.batch_strides
-        batch = shape.stored_batch(x)
-        total = math.prod(batch) * lines * chunks
-        self._size = (ceil_div(total, _ITEMS) * _ITEMS,)
-        self._copy = struct.pack("11q", *strides, length, chunks, lines, *batch[1:], total)
+        self._starts: list[int | None] = []  # of each copy in the scratch buffer, in elements
+        self._copies, self._nbytes, groups = b"", 0, 0
+        for x, along_k, chunks, result in copies:
+            order, batch = 1 if along_k else -1, shape.stored_batch(x)
+            length, lines = (x.depth, x.outer)[::order]
+            strides = (x.depth_stride, x.outer_stride)[::order] + x.batch_strides
+            total = math.prod(batch) * lines * chunks
+            sizes = (length, chunks, lines, *batch[1:], total)
+            self._copies += struct.pack("14q", *strides, *sizes, along_k, groups, self._nbytes)
+            self._starts.append(self._nbytes // size if chunks else None)
+            groups += ceil_div(total, _ITEMS)
+            if chunks:
+                nbytes = math.prod(batch) * result.lines * result.pitch * size
+                self._nbytes += ceil_div(nbytes, 128) * 128
+        self._size = (groups * _ITEMS,)
 
-    def __call__(self, old: Strided) -> Strided:
-        # The last chunk may end beyond the last element.
-        buffer = allocate(self._device, (self._new.high + 8) * self._new.dtype.itemsize)
-        copy = self._copy + struct.pack("q", old.offset)
-        self._kernel.launch(self._size, (_ITEMS,), old.buffer, buffer, copy)
-        return Strided(buffer, 0, self._new)
+    def run(self, problem: Problem) -> bool:
+        device, a, b, c = problem
+        scratch = allocate(device, self._nbytes)
+        copies = self._copies + struct.pack("2q", a.offset, b.offset)
+        self._kernel.launch(self._size, (_ITEMS,), a.buffer, b.buffer, scratch, copies)
+        # A plan reads only buffers and offsets, so the layouts can stay as they were.
+        restated = [
+            Strided(x.buffer, x.offset * self._scale, x.layout)
+            if start is None
+            else Strided(scratch, start, x.layout)
+            for x, start in zip((a, b, c), (*self._starts, None))
+        ]
+        return self._inner.run(Problem(device, *restated))

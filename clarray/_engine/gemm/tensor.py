@@ -40,7 +40,7 @@ class Option(NamedTuple):
 def is_small(shape: Geometry) -> bool:
     """Return whether the portable kernels, with their smaller tiles, are faster."""
     m, n, k = shape.sizes
-    if shape.dtype.itemsize == 4:
+    if shape.dtype == np.float32:
         return max(m, n) <= 40 or k < 16
     return max(m, n) <= 16 or is_tiny(shape)
 

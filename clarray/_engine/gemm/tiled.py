@@ -1,14 +1,10 @@
 """The last rung for GPUs: portable local-memory tiles, for every dtype and layout."""
 
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any
 
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
-from ..layout import CACHED
-from .grid import Geometry, Plan, ceil_div, geometry, signature, sum_size, tiling
-from .problem import Problem
+from .grid import Geometry, Plan, ceil_div, sum_size, tiling
 
 # The largest tile, by the bytes in a sum. The 64 registers of sums suit most GPUs.
 _DEFAULTS = {
@@ -21,27 +17,22 @@ _SHORTEST_SPLIT = 128  # below this depth, adding the parts costs more than spli
 _BUSY_ITEMS = 512  # work-items that keep one compute unit busy
 
 
-def run(problem: Problem) -> bool:
-    """Compute any product."""
-    key = signature(problem)
-    try:
-        return _plan(True, *key).run(problem)
-    except MemoryError:
-        return _plan(False, *key).run(problem)
-
-
-@lru_cache(CACHED)
-def _plan(may_split: bool, *key: Any) -> Plan:
-    shape = geometry(*key)
+def plan(shape: Geometry, may_split: bool = True) -> Plan:
+    """Return a plan for any product."""
     if not is_tiny(shape):
         for parameters in _candidates(shape):
-            if plan := make_plan(shape, parameters, may_split):
-                return plan
+            if found := make_plan(shape, parameters, may_split):
+                return found
     return _direct_plan(shape)
 
 
+def frugal_plan(shape: Geometry) -> Plan:
+    """Return a plan that needs scratch memory only if one tile would outlast a launch."""
+    return plan(shape, may_split=False)
+
+
 def is_tiny(shape: Geometry) -> bool:
-    """Whether most of even the smallest tile would be wasted."""
+    """Return whether most of even the smallest tile would be wasted."""
     m, n, k = shape.sizes
     is_thin = min(m, _SMALLEST_SIDE) * min(n, _SMALLEST_SIDE) <= 64
     return k <= 64 and (is_thin or (max(m, n) <= 20 and _SMALLEST_SIDE not in (m, n)))
@@ -61,15 +52,14 @@ def _candidates(shape: Geometry) -> Iterator[dict[str, int]]:
     best = _DEFAULTS[size] | tuned(device, "gemm_tiled", shape.dtype.name)
     m, n, k = shape.sizes
     tile_m, tile_n = _side(m, best["TILE_M"]), _side(n, best["TILE_N"])
+    splits = max(1, k // (4 * _SHORTEST_SPLIT))
     while min(tile_m, tile_n) >= 4:
-        splits = max(1, k // (4 * _SHORTEST_SPLIT))
-        idle = shape.tiles(tile_m, tile_n) * splits < device.compute_units
-        if (tile_m, tile_n) == (best["TILE_M"], best["TILE_N"]) and not idle:
-            yield best
-        if not idle or max(tile_m, tile_n) <= 32:
-            yield {
-                "TILE_M": tile_m,
-                "TILE_N": tile_n,
+        tile = {"TILE_M": tile_m, "TILE_N": tile_n}
+        is_busy = shape.tiles(tile_m, tile_n) * splits >= device.compute_units
+        if is_busy and tile_m >= min(128, best["TILE_M"]) and tile_n >= min(128, best["TILE_N"]):
+            yield best | tile
+        elif is_busy or max(tile_m, tile_n) <= 32:
+            yield tile | {
                 "TILE_K": 8 if size > 4 else 32 if k >= 32 >= max(tile_m, tile_n) else 16,
                 "WORK_M": min(best["WORK_M"], 8 if tile_m >= 64 else 4),
                 "WORK_N": min(best["WORK_N"], 8 if tile_n >= 128 else 4),

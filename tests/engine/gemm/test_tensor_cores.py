@@ -1,8 +1,10 @@
 """The rungs for NVIDIA cards. Each test is skipped on devices that lack its rung."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
-from gemm_support import TRANSPOSITIONS, check, dtype_named, multiply, operands, random
+from gemm_support import TRANSPOSITIONS, check, dtype_named, multiply, operands, random, runner
 
 from clarray._engine.gemm import gpu, grid, hopper, mma, repack, tensor
 from clarray._runtime.discovery import default_device
@@ -39,12 +41,11 @@ def forced(rung, name, option=None, splits=1):
     assert module.supports(device, dtype)
     option = option or module.OPTIONS[dtype.itemsize][-1]
 
-    def run(problem):
-        shape = grid.geometry(*grid.signature(problem))
+    def plan(shape):
         tile = grid.tiling(shape, option.tile_m, option.tile_n, option.step, splits)
-        return module.make_plan(shape, option, tile).run(problem)
+        return module.make_plan(shape, option, tile)
 
-    return run, dtype
+    return runner(plan), dtype
 
 
 @pytest.mark.parametrize("order", TRANSPOSITIONS)
@@ -117,10 +118,20 @@ def test_restated_products(name, order):
     )
     a, b = operands(301, 203, 155, name, order, batch=(2, 3))
 
-    def run(problem):
-        return repack.restate(problem) is not None and gpu.run(problem)
+    check(runner(repack.plan), a[::-1, :, 1:], b[:, :1], c_offset=1)
 
-    check(run, a[::-1, :, 1:], b[:, :1])
+
+def test_much_used_lines_are_copied_onto_cache_lines():
+    forced("mma", "float16")
+    check(runner(repack.plan), *operands(4100, 1032, 1024, np.float16))
+
+
+def test_float32_without_scratch_memory(monkeypatch):
+    forced("hopper", "float32")
+    monkeypatch.setattr(grid, "allocate", Mock(side_effect=MemoryError))
+    with profile() as p:
+        check(gpu.run, *operands(1024, 1024, 1024, np.float32))
+    assert [event.name for event in p.events if event.kind == "launch"] == ["gemm/tiled"]
 
 
 def test_failed_self_check_steps_down(monkeypatch):

@@ -1,34 +1,41 @@
 import numpy as np
 import pytest
-from gemm_support import check, multiply, operands, random
+from gemm_support import check, multiply, operands, random, runner
 
 from clarray._engine.gemm import gpu, thin
 from clarray._runtime.discovery import default_device
 from clarray._runtime.profiling import profile
 
 pytestmark = pytest.mark.skipif(default_device().is_host, reason="needs an OpenCL device")
+run = runner(thin.plan)
 
 
 @pytest.mark.gpu_kernels
 @pytest.mark.parametrize(
     ("sizes", "order"),
-    [((19, 1, 148), "nn"), ((21, 3, 67), "nt"), ((1, 44, 75), "nn"), ((2, 37, 41), "tn")],
+    [
+        ((19, 1, 148), "nn"),
+        ((21, 3, 67), "nt"),
+        ((1, 44, 75), "nn"),
+        ((2, 37, 41), "tn"),
+        ((24, 4, 50), "nn"),
+    ],
 )
 def test_vectors_on_either_side(sizes, order):
-    check(thin.run, *operands(*sizes, np.float16, order, batch=(2,)), c_offset=1)
+    check(run, *operands(*sizes, np.float16, order, batch=(2,)), c_offset=1)
 
 
 @pytest.mark.parametrize("dtype", [np.complex64, np.int16])
 def test_any_strides_and_dtypes(dtype):
-    check(thin.run, random((70, 300), dtype)[::-2, ::3], random((100, 2), dtype, 1)[::-1, :1])
+    check(run, random((70, 300), dtype)[::-2, ::3], random((100, 2), dtype, 1)[::-1, :1])
 
 
 def test_split_k_repeats_bit_for_bit():
     a, b = operands(3, 3, 200_001, np.float32, "tn")
     with profile() as p:
-        check(thin.run, a, b)
+        check(run, a, b)
     assert p.launches == 2
-    np.testing.assert_array_equal(multiply(thin.run, a, b), multiply(thin.run, a, b))
+    np.testing.assert_array_equal(multiply(run, a, b), multiply(run, a, b))
 
 
 def test_lack_of_scratch_memory_steps_down(monkeypatch):
