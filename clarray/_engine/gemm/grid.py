@@ -154,7 +154,7 @@ class Geometry(NamedTuple):
         """Return how many multiply-adds one compute unit may be given in one launch."""
         log2 = tuned(self.device, "gemm_launch", "all").get("WORK_LOG2", _LAUNCH_WORK_LOG2)
         parts = 2 if self.dtype.kind == "c" else 1
-        slowness = 16 if self.dtype.itemsize // parts == 8 else 1
+        slowness = 4 if self.dtype.itemsize // parts == 8 else 1
         return (1 << log2) // (slowness * parts * parts)
 
 
