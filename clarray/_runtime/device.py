@@ -67,7 +67,8 @@ class Device:
         if "cl_nv_device_attribute_query" in extensions and "NVIDIA" in self.platform:
             self.sm = device.compute_capability_major_nv * 10 + device.compute_capability_minor_nv
         self.ptx = self.sm > 0 and "ptx" not in self.disabled
-        self.exact_division = bool(
+        # Oclgrind divides exactly without saying so, and misinterprets the correcting code.
+        self.exact_division = self.platform == "Oclgrind" or bool(
             device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         )
 
