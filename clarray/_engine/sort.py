@@ -26,6 +26,7 @@ from .space import gpu_group
 _LANES = 16
 _CPU_SHORT = 128  # elements that fit in registers
 _CPU_TASK = 1 << 14  # the fewest elements that are worth handing to a thread
+_FEW_TILES = 64  # for which summing in every work-group is quicker than another launch
 _RADIX_ITEMS = 16  # for each work-item, if local memory allows
 
 
@@ -163,11 +164,11 @@ def _gpu_radix(job: _Job) -> None:
     counts = allocate(device, layout(count, (rows * group, tiles)))
     launch = (rows * tiles * group,), (group,)
     shifts = range(0, 8 * size, ceiling_log2(group))
-    positions = None
+    positions, summed = None, rows * tiles > _FEW_TILES
     for left, shift in zip(reversed(range(len(shifts))), shifts):
-        args = longs(offset, n, tiles, shift, not shift, not left)
+        args = longs(offset, n, tiles, summed, shift, not shift, not left)
         program["count"].launch(*launch, elements, counts.buffer, order, args)
-        sums = scan(device, OPS[np.add], counts.whole, 1, count).buffer
+        sums = (scan(device, OPS[np.add], counts.whole, 1, count) if summed else counts).buffer
         # The target also holds what every second pass before the last one makes.
         moved = (
             memory.allocate(device, rows * n * size) if left and (indices or left % 2) else target

@@ -82,8 +82,9 @@ def _samples(a: Any, bins: Any, weights: Any) -> tuple[ndarray, ndarray | None]:
             raise ValueError(f"the weights have shape {weights.shape}, but the values {x.shape}")
     if kind(x.dtype) == "c":
         raise TypeError("a histogram takes real values")
-    x = vector(convert(x, np.uint8) if x.dtype is BOOL else x)
-    return x, None if weights is None else vector(weights)
+    if x.dtype is BOOL or x.dtype.name == "bfloat16":  # NumPy finds no edges in these
+        x = convert(x, np.uint8 if x.dtype is BOOL else np.float32)
+    return vector(x), None if weights is None else vector(weights)
 
 
 def _host_edges(x: ndarray, bins: Any, limits: Any) -> np.ndarray:

@@ -11,6 +11,7 @@ from .._array.ndarray import ndarray
 from .._array.reduce import axes_of, reduce
 from .._array.registry import implements
 from .._array.sort import search
+from .._array.transfer import host_array
 from .._array.values import uninitialised
 from .._array.vectors import coordinates, true_positions
 from .._array.write import deliver
@@ -84,6 +85,15 @@ def count_nonzero(x: Any, /, axis: Any = None, *, keepdims: bool = False) -> nda
     return reduce(OPS[np.add], convert(x, BOOL), axes_of(x, axis), INT64, keepdims)
 
 
+def _narrowed(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Return real values in another dtype, if that changes none of them."""
+    if values.dtype.kind == "c":
+        return values
+    with np.errstate(all="ignore"):
+        narrow = values.astype(dtype)
+    return narrow if (narrow == values).all() else values
+
+
 @implements(np.searchsorted)
 def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) -> ndarray:
     """Return where the elements of `x2` belong in a sorted vector: before or after their equals.
@@ -102,6 +112,8 @@ def searchsorted(x1: Any, x2: Any, /, side: str = "left", sorter: Any = None) ->
         if order.shape != table.shape or ((order < 0) | (order >= table.size)).any():
             raise ValueError(f"sorter must be {table.size} indices within the array to search")
         table = table[order]
+    if x2.__class__ is not ndarray and table.itemsize < 8:
+        x2 = _narrowed(host_array(x2), table.dtype)  # which saves converting all of the table
     places = search(table, as_array(x2, table.device), side == "right")
     places._is_scalar = not places.ndim
     return places

@@ -5,6 +5,7 @@
 #define CPU_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
 #define CONVERT(scalar, x) JOIN(convert_, VECTOR(scalar))(x)
 #define EACH(j) UNROLL for (int j = 0; j < 8; j++)
+#define IN_TURN(j) PLAIN_LOOP for (int j = 0; j < 8; j++)  // for long bodies: it compiles faster
 
 // Read the vector at a column of a row of `n`, noting in `ties` whether `restore_ties` is needed.
 INLINE Items read_items(global const RAW *row, long column, long n, Order order, Mask *ties) {
@@ -30,7 +31,7 @@ INLINE void write_items(global Result *to, long room, Items x, Order order) {
   }
   Result lanes[16];
   vstore16(all, 0, lanes);
-  for (int i = 0; i < room; i++) to[i] = lanes[i];
+  PLAIN_LOOP for (int i = 0; i < room; i++) to[i] = lanes[i];
 }
 
 INLINE void exchange(Items *x, int low, int high) {
@@ -52,13 +53,12 @@ INLINE void merge_runs(Items *x, int size) {
   merge_vectors(x, size / 2);
 }
 
-// Sort each run of `1 << levels` items, up to all 128.
+// Sort each run of `1 << levels` items, up to all 128, once `sort_lanes` has been done.
 INLINE void sort_vectors(Items *x, int levels) {
-  EACH(j) x[j] = sort_lanes(x[j], levels);
-  for (int level = 5; level <= levels; level++) {
+  PLAIN_LOOP for (int level = 5; level <= levels; level++) {
     if (level == 5) merge_runs(x, 1);
     else if (level == 6) merge_runs(x, 2);
     else merge_runs(x, 4);
-    EACH(j) x[j] = merge_lanes(x[j]);
+    IN_TURN(j) x[j] = merge_lanes(x[j]);
   }
 }

@@ -70,9 +70,9 @@ CPU_KERNEL void blocks(global const RAW *source, global Result *target, global I
     if (args.top) merge(items, begin, end, args.top);
     else for (long at = begin; at < end; at += 8) {
       Items x[8];
-      EACH(j) x[j] = read_items(from, 16 * (at + j), n, order, &ties);
+      IN_TURN(j) x[j] = sort_lanes(read_items(from, 16 * (at + j), n, order, &ties), 4);
       sort_vectors(x, 7);
-      EACH(j) if (at + j < end) items[at + j] = x[j];
+      IN_TURN(j) if (at + j < end) items[at + j] = x[j];
       // Merge every span that these vectors complete.
       long done = min(at + 8, end);
       for (int top = 4; top <= args.block && (done == end || !(done & ((1L << top) - 1))); top++) {

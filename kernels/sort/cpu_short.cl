@@ -13,17 +13,15 @@ CPU_KERNEL void run(global const RAW *source, global Result *target, Order order
   Mask ties = 0;
   for (long first = begin; first < end; first += 8 >> shift) {
     Items x[8];
-    EACH(j) {
+    IN_TURN(j) {
       long row = min(first + (j >> shift), end - 1);
-      x[j] = read_items(source + row * n, 16 * (j & within), n, order, &ties);
+      x[j] = sort_lanes(read_items(source + row * n, 16 * (j & within), n, order, &ties), args.levels);
     }
     sort_vectors(x, args.levels);
     // Padding may spill into the rows that this work-item has yet to write.
-    Items sorted[8];
-    EACH(j) sorted[j] = x[j];
-    for (int j = 0; j < 8; j++) {
+    IN_TURN(j) {
       long at = (first + (j >> shift)) * n + 16 * (j & within);
-      if (16 * (j & within) < n) write_items(target + at, end * n - at, sorted[j], order);
+      if (16 * (j & within) < n) write_items(target + at, end * n - at, x[j], order);
     }
   }
 #if !INDICES

@@ -1,8 +1,8 @@
 // One pass of a radix sort of long rows, by the digit at `args.shift`. There are as many digits as
 // work-items in a group, and a group takes one tile of a row.
 //
-// `count` fills counts[row][digit][tile]. The caller sums these along the tiles. `move` then ranks
-// its tile, orders it in local memory, and writes each digit's elements side by side.
+// `count` fills counts[row][digit][tile]. Unless the tiles are few, the caller sums along them.
+// `move` ranks its tile, orders it in local memory, and writes each digit's elements side by side.
 
 #include "scan/group.h"
 #include "sort/keys.h"
@@ -15,7 +15,7 @@
 #define USE_BALLOTS (HAS_PTX && GROUP >= 32)
 
 typedef struct {
-  long offset, n, tiles, shift;
+  long offset, n, tiles, summed, shift;
   long first, last;  // whether this is that pass
 } Args;
 
@@ -102,6 +102,9 @@ GROUP_KERNEL void move(global const RAW *source, global RAW *target, global cons
   RAW elements[ITEMS];
   EACH(i) elements[i] = source[min(mine + i * WARP, size - 1)];
   COUNT so_far = sums[tile], in_row = sums[args.tiles - 1];
+  if (!args.summed) {
+    for (int t = 0; t < args.tiles - 1; t++) so_far += t < tile ? sums[t] : 0, in_row += sums[t];
+  }
   UNROLL for (int w = 0; w < WARPS; w++) {
     seen[w][id] = 0;
     if (!USE_BALLOTS) shared.lanes[w][id] = 0;

@@ -123,7 +123,7 @@ INLINE long count_below(global const RAW *sorted, long n, KEY key, Order order) 
 
 // Put the zeros and the NaNs of a sorted row back in the order that they had in the source.
 INLINE void restore_ties(global const RAW *source, global RAW *sorted, long n, Order order) {
-  for (int nans = 0; nans < 2; nans++) {
+  PLAIN_LOOP for (int nans = 0; nans < 2; nans++) {
     KEY key = nans ? CONSTANT(first_nan) : CONSTANT(high_zero);
     long at = count_below(sorted, n, key, order);
     long end = nans ? n : count_below(sorted, n, key + 1, order);
