@@ -276,7 +276,7 @@ class ndarray:
         return IMPLEMENTATIONS[np.array_str](self)
 
     def __format__(self, spec: str) -> str:
-        return format(self._host()[()], spec) if spec else str(self)
+        return format(self._host()[()], spec) if spec or not self.shape else str(self)
 
     # Protocols
 

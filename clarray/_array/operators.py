@@ -1,5 +1,6 @@
 """Makers of the array's operators and methods, each of which calls a registered function."""
 
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +40,8 @@ def binary(twin: np.ufunc, reflected: bool = False) -> Binary:
         if other.__class__ not in PLAIN_OPERANDS:
             if is_equality and (other is None or isinstance(other, str | bytes)):
                 return IMPLEMENTATIONS[np.full_like](self, twin is np.not_equal, bool)
+            if twin is np.multiply and self._is_scalar and isinstance(other, list | tuple | str):
+                return other * operator.index(self)  # type: ignore[return-value]  # `[0] * count`
             if _yields_to(other):
                 return NotImplemented
             if hasattr(other, "__array_ufunc__"):

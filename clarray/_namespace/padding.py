@@ -71,7 +71,9 @@ def _extend(lines: ndarray, n: int, mode: str, setting: Any) -> None:
     """Fill what follows the first `n` elements of the first axis."""
     inside, border = lines[:n], lines[n:]
     if mode == "constant":
-        border[...] = setting
+        cell = np.empty(1, lines.dtype)
+        cell[0] = setting  # which refuses NaN as an integer
+        border[...] = cell[0]
     elif mode == "edge":
         border[...] = inside[-1:]
     elif mode == "linear_ramp":

@@ -23,7 +23,7 @@ from .._engine.ops import ARGMAX, ARGMIN, OPS, Op
 def _best(op: Op, x: Any, axis: Any, out: Any, keepdims: bool) -> ndarray:
     x = as_array(x)
     axes = axes_of(x, None if axis is None else operator.index(axis))
-    return deliver(reduce(op, x, axes, x.dtype, keepdims), out, "safe")
+    return deliver(reduce(op, x, axes, x.dtype, keepdims), out)
 
 
 @implements(np.argmax)

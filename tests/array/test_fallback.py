@@ -236,3 +236,11 @@ def test_numpy_testing():
     np.testing.assert_array_almost_equal(x, x + 1e-9)
     np.testing.assert_array_less(x, x + 1)
     np.testing.assert_equal(x, np.array([1.0, 2.0]))
+
+
+def test_a_scalar_repeats_a_sequence_as_numpys_does():
+    count = xp.asarray([1, 2])[1]
+    assert ([0] * count, count * (1,), "ab" * count) == ([0, 0], (1, 1), "abab")
+    same([0, 1] * xp.asarray(2), np.array([0, 2]))
+    with pytest.raises(TypeError):
+        [0] * xp.ones(2, dtype=xp.float32)[0]

@@ -67,7 +67,13 @@ def run(expression, module, move, dtype):
     operands = {name: move(data(dtype)[name].copy()) for name in sorted(names)}
     if "n" in operands:
         operands["n"] = operands["n"][::-1, ::2]
-    scope = {"xp": module, "dt": np.dtype(dtype), "h": data(dtype)["h"].copy(), **operands}
+    scope = {
+        "xp": module,
+        "np": np,
+        "dt": np.dtype(dtype),
+        "h": data(dtype)["h"].copy(),
+        **operands,
+    }
     scope |= {"methods": METHODS.split(), "modes": ("full", "same", "valid")}
     try:
         with warnings.catch_warnings(action="ignore"):
