@@ -10,6 +10,7 @@ import argparse
 import math
 import operator
 import statistics
+import time
 from functools import partial
 
 import numpy as np
@@ -111,12 +112,20 @@ def time_cases(cases, dtype, peer, args):
     }
     timed = partial(seconds, budget=args.seconds)
     ratios, all_right = {peer.__name__: [], "clblast": []}, True
-    for family, (batch, m, n, k), order in cases:
-        pairs = {
-            key: (operand(a, batch, m, k, order[0]), operand(b, batch, k, n, order[1]))
-            for key, (a, b) in pools.items()
-        }
-        theirs = {peer.__name__: timed(partial(operator.matmul, *pairs["peer"]), waiter(peer))[0]}
+
+    def pair(key, shape, order):
+        (a, b), (batch, m, n, k) = pools[key], shape
+        return operand(a, batch, m, k, order[0]), operand(b, batch, k, n, order[1])
+
+    # The peer has a pass of its own: after a call, OpenBLAS's threads spin and hold their cores.
+    peer_times = [
+        timed(partial(operator.matmul, *pair("peer", *case[1:])), waiter(peer))[0] for case in cases
+    ]
+    time.sleep(0.3)
+    for (family, shape, order), peer_time in zip(cases, peer_times):
+        batch, m, n, k = shape
+        pairs = {key: pair(key, shape, order) for key in (np, clarray)}
+        theirs = {peer.__name__: peer_time}
         ours, result = timed(partial(operator.matmul, *pairs[clarray]), waiter(clarray))
         right = is_right(result, *pairs[np])
         all_right &= right
