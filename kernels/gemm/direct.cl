@@ -21,7 +21,8 @@ kernel void run(global const Stored *restrict a, global const Stored *restrict b
     UNROLL for (int j = 0; j < TILE_N; j++) line[j] = widen(b[j < cols ? j * job.b.outer : 0]);
     UNROLL for (int i = 0; i < TILE_M; i++) {
       Sum factor = widen(a[i < rows ? i * job.a.outer : 0]);
-      UNROLL for (int j = 0; j < TILE_N; j++) sums[i][j] = multiply_add(factor, line[j], sums[i][j]);
+      UNROLL for (int j = 0; j < TILE_N; j++)
+        sums[i][j] = multiply_add(factor, line[j], sums[i][j]);
     }
   }
   UNROLL for (int i = 0; i < TILE_M; i++)

@@ -6,11 +6,13 @@
 #if IS_COMPLEX
 #define ONE(type) JOIN(type, 2)
 #define FOUR(type) JOIN(type, 8)
-#define UNPACK(to, four) ((to)[0] = four.s01, (to)[1] = four.s23, (to)[2] = four.s45, (to)[3] = four.s67)
+#define UNPACK(to, four) \
+  ((to)[0] = four.s01, (to)[1] = four.s23, (to)[2] = four.s45, (to)[3] = four.s67)
 #else
 #define ONE(type) type
 #define FOUR(type) JOIN(type, 4)
-#define UNPACK(to, four) ((to)[0] = four.s0, (to)[1] = four.s1, (to)[2] = four.s2, (to)[3] = four.s3)
+#define UNPACK(to, four) \
+  ((to)[0] = four.s0, (to)[1] = four.s1, (to)[2] = four.s2, (to)[3] = four.s3)
 #endif
 
 typedef ONE(STORED) Stored;

@@ -46,13 +46,15 @@ INLINE Turn next_turn(Turn t) {
 
 INLINE void init_barriers(uint first, int arrivals) {
   for (int slot = 0; slot < STAGES; slot++)
-    PTX("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(first + 8 * slot), "r"(arrivals) : "memory");
+    PTX("mbarrier.init.shared::cta.b64 [%0], %1;"
+        ::"r"(first + 8 * slot), "r"(arrivals) : "memory");
 }
 
 INLINE void await(uint barriers, Turn t) {
   uint done;
   do {
-    PTX("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p;}"
+    PTX("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+        " selp.u32 %0, 1, 0, p;}"
         : "=r"(done) : "r"(barriers + 8 * t.slot), "r"(t.phase) : "memory");
   } while (!done);
 }
@@ -101,7 +103,8 @@ INLINE ulong descriptor(uint address) {
         TEXT(TILE_N) "k16.f32." PTX_TYPE "." PTX_TYPE " " SUM_REGISTERS ", p, 1, 1, "              \
         A_TRANSPOSED ", " B_TRANSPOSED ";}",                                                       \
         : SUMS                                                                                     \
-        : "l"((a) + (j) * (A_ALONG_K ? 2 : 128)), "l"((b) + (j) * (B_ALONG_K ? 2 : 128)), "r"(keep) \
+        : "l"((a) + (j) * (A_ALONG_K ? 2 : 128)), "l"((b) + (j) * (B_ALONG_K ? 2 : 128)),          \
+          "r"(keep)                                                                                \
         : "memory")
 
 #define BEGIN_MULTIPLIES() SM90A("wgmma.fence.sync.aligned;", : SUMS::"memory")

@@ -7,13 +7,15 @@
 #define PATCH_BYTES 2048  // 16 x 64 results on their way out; each warp has PATCHES of these
 #define MAP_BYTES 128
 
-#define SET_FIELD(field, rest, ...) \
-  SM90A("tensormap.replace.tile." field ".shared::cta.b1024." rest ";", ::"r"(draft), ##__VA_ARGS__ : "memory")
-#define SET_AXIS(axis, length, box)                               \
+#define SET_FIELD(field, rest, ...)                                        \
+  SM90A("tensormap.replace.tile." field ".shared::cta.b1024." rest ";",    \
+        ::"r"(draft), ##__VA_ARGS__ : "memory")
+#define SET_AXIS(axis, length, box)                                        \
   SET_FIELD("global_dim", "b32 [%0], " #axis ", %1", "r"((uint)(length))); \
-  SET_FIELD("box_dim", "b32 [%0], " #axis ", %1", "r"(box));      \
+  SET_FIELD("box_dim", "b32 [%0], " #axis ", %1", "r"(box));               \
   SET_FIELD("element_stride", "b32 [%0], " #axis ", %1", "r"(1))
-#define SET_STRIDE(index, stride) SET_FIELD("global_stride", "b64 [%0], " #index ", %1", "l"(2 * (stride)))
+#define SET_STRIDE(index, stride) \
+  SET_FIELD("global_stride", "b64 [%0], " #index ", %1", "l"(2 * (stride)))
 
 // One warp writes the copy engine's description of a batch of matrices. Every group does this for
 // itself on every launch, so no description can outlive the address it holds.
@@ -121,6 +123,7 @@ void run(global const Stored *a, global const Stored *b, global Result *c, Job j
     sync_warp();
     const int row = 16 * warp;
     Turn turn = {0, 0};
+    const uint patches = ring + STAGES * SLOT_BYTES + warp * PATCHES * PATCH_BYTES;
     uint patches_sent = 0;
     float sums[SUM_COUNT];
     UNROLL for (int i = 0; i < SUM_COUNT; i++) sums[i] = 0;
@@ -133,7 +136,8 @@ void run(global const Stored *a, global const Stored *b, global Result *c, Job j
         await(full, turn);
         BEGIN_MULTIPLIES();
         UNROLL for (int j = 0; j < 4; j++)
-          MULTIPLY(descriptor(slot + warp / 4 * BLOCK), descriptor(slot + A_BLOCKS * BLOCK), j, j ? 1 : k);
+          MULTIPLY(descriptor(slot + warp / 4 * BLOCK), descriptor(slot + A_BLOCKS * BLOCK), j,
+                   j ? 1 : k);
         COMMIT_MULTIPLIES();
         SM90A("wgmma.wait_group.sync.aligned 1;", ::: "memory");
         if (k) arrive(empty, previous);
@@ -146,15 +150,15 @@ void run(global const Stored *a, global const Stored *b, global Result *c, Job j
       store_strip(c, job, t, row, 0, sums);
 #else
       UNROLL for (int col = 0; col < TILE_N; col += 64, patches_sent++) {
-        uint patch = ring + STAGES * SLOT_BYTES + (warp * PATCHES + patches_sent % PATCHES) * PATCH_BYTES;
+        uint patch = patches + patches_sent % PATCHES * PATCH_BYTES;
         if (C_ALIGNED) PTX("cp.async.bulk.wait_group.read %0;" ::"n"(PATCHES - 1) : "memory");
         sync_warp();
         fill_patch(patch, sums + col / 2);
 #if C_ALIGNED
         publish_stores();
         if (LANE == 0)
-          PTX("cp.async.bulk.tensor.5d.global.shared::cta.bulk_group [%0, {%1, %2, %3, %4, %5}], [%6];"
-              "cp.async.bulk.commit_group;"
+          PTX("cp.async.bulk.tensor.5d.global.shared::cta.bulk_group"
+              " [%0, {%1, %2, %3, %4, %5}], [%6]; cp.async.bulk.commit_group;"
               ::"l"(map_c), "r"(t.col + col), "r"(t.row + row), "r"(t.batch2), "r"(t.batch1),
                 "r"(t.batch0), "r"(patch) : "memory");
 #else

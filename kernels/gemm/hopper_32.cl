@@ -1,9 +1,9 @@
 // True float32 products on Hopper's bfloat16 tensor cores. See hopper.h for the layout.
 //
-// Each float is split into three pieces (see pieces.h), and consumers add the six products of pieces
-// that reach the precision of float32. Producers read floats with any strides and split them on
-// their way to local memory. An operand that many tiles share is split AHEAD instead, by `prepare`,
-// and its pieces arrive by bulk copies.
+// Each float is split into three pieces (see pieces.h), and consumers add the six products of
+// pieces that reach the precision of float32. Producers read floats with any strides and split them
+// on their way to local memory. An operand that many tiles share is split AHEAD instead, by
+// `prepare`, and its pieces arrive by bulk copies.
 //
 // If a slot has an unusual number, the producers store plain floats in it, and the consumers
 // multiply them with ordinary arithmetic.
@@ -39,7 +39,8 @@ INLINE void copy_record(uint block, global const Record *record, uint arrival) {
 
 INLINE bool any_lane(bool mine) {
   uint anyone;
-  PTX("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, 0xffffffff; selp.u32 %0, 1, 0, p;}"
+  PTX("{.reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.any.pred p, p, 0xffffffff;"
+      " selp.u32 %0, 1, 0, p;}"
       : "=r"(anyone) : "r"((uint)mine));
   return anyone;
 }
@@ -50,8 +51,10 @@ INLINE void deposit_plain(local float *slot, const float4 *quads) {
     int line = LINE + LINES_APART * (i % QUADS);
     float x[4];
     UNPACK(x, quads[i]);
-    UNROLL for (int j = 0; j < 4; j++)
-      slot[i / QUADS * 64 + (along_k ? (PLACE + j) * PLAIN_PITCH + line : line * PLAIN_PITCH + PLACE + j)] = x[j];
+    UNROLL for (int j = 0; j < 4; j++) {
+      int outer = along_k ? line : PLACE + j, k = along_k ? PLACE + j : line;
+      slot[k * PLAIN_PITCH + i / QUADS * 64 + outer] = x[j];
+    }
   }
 }
 
@@ -72,11 +75,51 @@ INLINE void multiply_plain(float *totals, local const float *slot, int row) {
 // Reads the floats of the operands that were split ahead, or of those that were not.
 #define FETCH(ahead, whole)                                                                        \
   UNROLL for (int i = 0; i < A_BLOCKS * (A_AHEAD == ahead); i++)                                   \
-    fetch(quads + QUADS * i, from_a + 64 * i * (A_VECTOR && !A_ALONG_K ? 1 : job.a.outer), job.a,      \
-          rows - 64 * i, left, A_ALONG_K, A_VECTOR, whole);                                        \
+    fetch(quads + QUADS * i, a + 64 * i * A_OUTER, job.a, rows - 64 * i, left, A_ALONG_K,          \
+          A_VECTOR, whole);                                                                        \
   UNROLL for (int i = 0; i < B_BLOCKS * (B_AHEAD == ahead); i++)                                   \
-    fetch(quads + QUADS * (A_BLOCKS + i), from_b + 64 * i * (B_VECTOR && !B_ALONG_K ? 1 : job.b.outer), \
-          job.b, cols - 64 * i, left, B_ALONG_K, B_VECTOR, whole)
+    fetch(quads + QUADS * (A_BLOCKS + i), b + 64 * i * B_OUTER, job.b, cols - 64 * i, left,        \
+          B_ALONG_K, B_VECTOR, whole)
+#define A_OUTER ((A_VECTOR & !A_ALONG_K) ? 1 : job.a.outer)
+#define B_OUTER ((B_VECTOR & !B_ALONG_K) ? 1 : job.b.outer)
+
+// Fills a slot from operands that have `rows`, `cols` and `left` of K to go. In each warp, lane i
+// is given the record of block i, if there is one. Returns whether the slot holds plain floats.
+INLINE bool fill_slot(uint slot, local float *floats, uint full, uint empty, Turn turn, int team,
+                      global const float *a, global const float *b, global const Record *record,
+                      Job job, int rows, int cols, int left) {
+  bool has_record = LANE < BLOCKS && (LANE < A_BLOCKS ? A_AHEAD : B_AHEAD);
+  bool plain = has_record && record->is_unusual;
+  float4 quads[QUADS * BLOCKS];
+  if (rows >= TILE_M && cols >= TILE_N && left >= 64) {
+    FETCH(false, true);
+  } else {
+    FETCH(false, false);
+  }
+  if (A_AHEAD || B_AHEAD) plain = any_lane(plain);
+  Range range = EMPTY_RANGE;
+  UNROLL for (int i = FIRST_QUAD; i < END_QUAD; i++) include(&range, quads[i]);
+  if (FIRST_QUAD < END_QUAD) plain |= any_unusual(range, team);
+
+  await(empty, turn);
+  if (plain) {
+    FETCH(true, false);
+    deposit_plain(floats, quads);
+  } else {
+    if (has_record && MEMBER / 32 == LANE)
+      copy_record(slot + LANE * BLOCK, record, full + 8 * turn.slot);
+    deposit_pieces(slot, quads);
+  }
+  return plain;
+}
+
+// Returns the first record of the lane's block of a tile. One beyond the edge repeats the last.
+INLINE int lane_record(Job job, Tile t) {
+  if (LANE < A_BLOCKS)
+    return first_record(job, job.a, job.m, t, min(t.row + 64 * LANE, (int)job.m - 1));
+  int col = min(t.col + 64 * (LANE - A_BLOCKS), (int)job.n - 1);
+  return first_record_of_b(job) + first_record(job, job.b, job.n, t, col);
+}
 
 #define MULTIPLY_PIECES(of_a, of_b, keep)                                                          \
   UNROLL for (int j = 0; j < RUN / 16; j++)                                                        \
@@ -113,42 +156,20 @@ void run(global const float *restrict a, global const float *restrict b, global 
     for (int number = first; number < (int)job.end; number += stride) {
       Tile t = locate(job, number);
       global const float *from_a = a + t.a, *from_b = b + t.b;
-      int rows = job.m - t.row, cols = job.n - t.col;
-
-      // In each warp, lane i watches the records of block i. One beyond the edge repeats the last.
-      bool is_a = LANE < A_BLOCKS, watches = LANE < BLOCKS && (is_a ? A_AHEAD : B_AHEAD);
-      int record = is_a ? first_record(job, job.a, job.m, t, t.row + min(64 * LANE, rows - 1))
-                        : first_record_of_b(job) +
-                              first_record(job, job.b, job.n, t, t.col + min(64 * (LANE - A_BLOCKS), cols - 1));
-
-      for (int left = t.depth; left > 0; left -= 64, turn = next_turn(turn), others_turn ^= TEAMS - 1,
-               from_a += 64 * job.a.depth, from_b += 64 * job.b.depth, record += blocks_in(is_a ? job.m : job.n)) {
-        if (others_turn) continue;
-        bool plain = watches && records[record].is_unusual;
-        float4 quads[QUADS * BLOCKS];
-        if (rows >= TILE_M && cols >= TILE_N && left >= 64) {
-          FETCH(false, true);
-        } else {
-          FETCH(false, false);
+      int record = lane_record(job, t);
+      for (int left = t.depth; left > 0; left -= 64, turn = next_turn(turn)) {
+        if (!others_turn) {
+          uint slot = ring + turn.slot * SLOT_BYTES;
+          bool plain = fill_slot(slot, LOCAL_POINTER(float, slot), full, empty, turn, team, from_a,
+                                 from_b, records + record, job, job.m - t.row, job.n - t.col, left);
+          if (MEMBER == 0) is_plain[turn.slot] = plain;
+          publish_stores();
+          arrive(full, turn.slot);
         }
-        if (A_AHEAD || B_AHEAD) plain = any_lane(plain);
-        Range range = EMPTY_RANGE;
-        UNROLL for (int i = FIRST_QUAD; i < END_QUAD; i++) include(&range, quads[i]);
-        if (FIRST_QUAD < END_QUAD) plain |= any_unusual(range, team);
-
-        uint slot = ring + turn.slot * SLOT_BYTES;
-        await(empty, turn);
-        if (plain) {
-          FETCH(true, false);
-          deposit_plain(LOCAL_POINTER(float, slot), quads);
-        } else {
-          if (watches && MEMBER / 32 == LANE)
-            copy_record(slot + LANE * BLOCK, records + record, full + 8 * turn.slot);
-          deposit_pieces(slot, quads);
-        }
-        if (MEMBER == 0) is_plain[turn.slot] = plain;
-        publish_stores();
-        arrive(full, turn.slot);
+        others_turn ^= TEAMS - 1;
+        from_a += 64 * job.a.depth;
+        from_b += 64 * job.b.depth;
+        record += blocks_in(LANE < A_BLOCKS ? job.m : job.n);
       }
     }
   } else {

@@ -35,7 +35,8 @@ typedef struct {
 // Returns the lowest digit of `*number`, and removes it.
 INLINE Index take_digit(Index *number, Base base) {
   Index all = *number;
-  *number = sizeof(Index) == 4 ? (ulong)(uint)all * base.reciprocal >> base.shift : all / base.value;
+  if (sizeof(Index) == 4) *number = (ulong)(uint)all * base.reciprocal >> base.shift;
+  else *number = all / base.value;
   return all - *number * (Index)base.value;
 }
 
@@ -47,7 +48,8 @@ INLINE long tile_offset(Strides s, Tile t, Index outer) {
 INLINE Tile locate(Job job, Index number) {
   Tile t;
   Index band = take_digit(&number, job.in_matrix), col = take_digit(&band, job.in_band);
-  Index row = band < (Index)job.full_bands ? take_digit(&col, job.in_column) : take_digit(&col, job.in_last_column);
+  Index row = band < (Index)job.full_bands ? take_digit(&col, job.in_column)
+                                           : take_digit(&col, job.in_last_column);
   t.row = (band * (Index)job.in_column.value + row) * TILE_M;
   t.col = col * TILE_N;
 

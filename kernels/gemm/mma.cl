@@ -3,7 +3,7 @@
 // A group computes TILE_M x TILE_N results and each of its warps WARP_M x WARP_N. Asynchronous
 // copies keep a ring of STAGES slots full, each TILE_K deep. A slot holds the two operands' panels
 // as they lie in memory: in lines along k if the operand is ALONG_K, otherwise along m or n. Lines
-// are copied in aligned chunks of A_CHUNK or B_CHUNK elements, and swizzled to avoid bank conflicts.
+// are copied in aligned chunks of A_CHUNK or B_CHUNK elements, and swizzled over the banks.
 
 #define STRIP_WIDTH WARP_N
 #include "gemm/ptx.h"
@@ -39,20 +39,23 @@ INLINE uint moved(uint offset, uint lines, uint bytes, uint pitch) {
 }
 
 #define COPY(caching, sizes) \
-  PTX("cp.async." caching ".shared.global.L2::128B [%0], [%1], " sizes ";" ::"r"(to), "l"(from), "r"(wanted) : "memory")
+  PTX("cp.async." caching ".shared.global.L2::128B [%0], [%1], " sizes ";" \
+      ::"r"(to), "l"(from), "r"(wanted) : "memory")
 
 // Starts copying a panel. Unless `whole`, zeros stand in beyond the `outers` x `depth` elements
 // that are left.
 INLINE void fetch(uint panel, global const Stored *from, Strides s, int outers, int depth,
                   int width, bool along_k, int chunk, bool whole) {
-  uint item = get_local_id(0), chunks = LENGTH(width, along_k) / chunk, lines_at_once = ITEMS / chunks;
+  uint item = get_local_id(0), chunks = LENGTH(width, along_k) / chunk;
+  uint lines_at_once = ITEMS / chunks;
   int line = item / chunks, place = item % chunks * chunk;
   int lines = (along_k ? outers : depth) - line;
   int bytes = SIZE * min(max((along_k ? depth : outers) - place, 0), chunk);
   long pitch = along_k ? s.outer : s.depth;
   from += line * pitch + place * (chunk > 1 ? 1 : along_k ? s.depth : s.outer);
   UNROLL for (int i = 0; i < LINES(width, along_k); i += lines_at_once) {
-    uint to = panel + swizzled(line + i % 8, place * SIZE, PITCH(width, along_k)) + i / 8 * 8 * PITCH(width, along_k);
+    uint to = panel + swizzled(line + i % 8, place * SIZE, PITCH(width, along_k)) +
+              i / 8 * 8 * PITCH(width, along_k);
     uint wanted = i < lines ? bytes : 0;
     if (chunk == 1) COPY("ca", "8, %2");
     else if (whole) COPY("cg", "16");
@@ -128,7 +131,8 @@ INLINE void multiply(Sum *s, const Register *a, Register b0, Register b1) {
   UNROLL for (int i = 0; i < WARP_M / 16; i++)                                                   \
     read_fragment(a_parts[side][i], ring + reading, row, 16 * i, k, TILE_M, A_ALONG_K, true);   \
   UNROLL for (int j = 0; j < WARP_N / 16; j++)                                                   \
-    read_fragment(b_parts[side][j], ring + reading + A_BYTES, col, 16 * j, k, TILE_N, B_ALONG_K, false)
+    read_fragment(b_parts[side][j], ring + reading + A_BYTES, col, 16 * j, k, TILE_N, B_ALONG_K, \
+                  false)
 
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
 void run(global const Stored *a, global const Stored *b, global Result *c, Job job) {

@@ -27,11 +27,13 @@ INLINE void fetch(float4 *quads, global const float *from, Strides s, int outers
   int lines = (along_k ? outers : depth) - LINE, places = (along_k ? depth : outers) - PLACE;
   from += LINE * pitch + PLACE * step;
   UNROLL for (int i = 0; i < QUADS; i++, from += LINES_APART * pitch) {
+    bool has_line = LINES_APART * i < lines;
     if (vector) {
-      quads[i] = whole || (LINES_APART * i < lines && places > 0) ? *(global const float4 *)from : (float4)0;
+      quads[i] = whole || (has_line && places > 0) ? *(global const float4 *)from : (float4)0;
     } else {
       float x[4];
-      UNROLL for (int j = 0; j < 4; j++) x[j] = whole || (LINES_APART * i < lines && j < places) ? from[j * step] : 0;
+      UNROLL for (int j = 0; j < 4; j++)
+        x[j] = whole || (has_line && j < places) ? from[j * step] : 0;
       quads[i] = (float4)(x[0], x[1], x[2], x[3]);
     }
   }
@@ -69,7 +71,9 @@ INLINE uint2 take_pieces(float4 *rest) {
 }
 
 // Returns where the pieces of the item's i-th quad go, in bytes from the start of the first block.
-INLINE int piece_place(int i) { return (LINE + LINES_APART * i) * 128 + (2 * PLACE ^ LINE % 8 * 16); }
+INLINE int piece_place(int i) {
+  return (LINE + LINES_APART * i) * 128 + (2 * PLACE ^ LINE % 8 * 16);
+}
 
 // An operand that is split ahead of the product has one record for each block: first those of A,
 // each in the order [batch][k][outer], without the axes along which it is broadcast.
@@ -82,8 +86,8 @@ INLINE int blocks_in(long length) { return ((int)length + 63) >> 6; }
 INLINE int stored(long stride, long length) { return stride ? length : 1; }
 
 INLINE int record_count(Job job, Strides s, long outers) {
-  return stored(s.batch0, job.batch0) * stored(s.batch1, job.batch1) * stored(s.batch2, job.batch2) *
-         blocks_in(job.k) * blocks_in(outers);
+  return stored(s.batch0, job.batch0) * stored(s.batch1, job.batch1) *
+         stored(s.batch2, job.batch2) * blocks_in(job.k) * blocks_in(outers);
 }
 
 INLINE int first_record_of_b(Job job) { return A_AHEAD ? record_count(job, job.a, job.m) : 0; }
@@ -127,8 +131,9 @@ kernel __attribute__((reqd_work_group_size(TEAM_SIZE, 1, 1)))
 void prepare(global const float *restrict a, global const float *restrict b, Job job,
              global Record *restrict records) {
   int number = get_group_id(0), in_b = number - first_record_of_b(job);
+  records += number;
   if (A_AHEAD && in_b < 0)
-    write_record(records + number, number, a + job.a_offset, job, job.a, job.m, A_ALONG_K, A_VECTOR);
+    write_record(records, number, a + job.a_offset, job, job.a, job.m, A_ALONG_K, A_VECTOR);
   else if (B_AHEAD)
-    write_record(records + number, in_b, b + job.b_offset, job, job.b, job.n, B_ALONG_K, B_VECTOR);
+    write_record(records, in_b, b + job.b_offset, job, job.b, job.n, B_ALONG_K, B_VECTOR);
 }

@@ -7,6 +7,8 @@
 #define LOCAL_ADDRESS(pointer) ((uint)(size_t)(pointer))
 #define LANE ((int)get_local_id(0) & 31)
 
+typedef JOIN(SUM, 2) Sum2;
+
 #if IS_HALF
 #define PTX_TYPE "f16"
 #else
@@ -20,8 +22,8 @@ INLINE uint round_pair(float low, float high) {
   return pair;
 }
 
-// Stores a warp's sums for 16 rows and STRIP_WIDTH columns, starting at (row, col) of a tile. In each
-// run of eight columns, lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g + 8.
+// Stores a warp's sums for 16 rows and STRIP_WIDTH columns, from (row, col) of a tile. In each run
+// of eight columns, lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g + 8.
 INLINE void store_strip(global Result *c, Job job, Tile tile, int row, int col, const Sum *sums) {
   row += LANE / 4;
   col += LANE % 4 * 2;
@@ -36,7 +38,7 @@ INLINE void store_strip(global Result *c, Job job, Tile tile, int row, int col, 
 #if (IS_HALF || IS_BFLOAT) && !WIDE_RESULT
         if (x < left) *(global uint *)(to + x) = round_pair(from[x / 2], from[x / 2 + 1]);
 #else
-        if (x < left) *(global JOIN(SUM, 2) *)(to + x) = (JOIN(SUM, 2))(from[x / 2], from[x / 2 + 1]);
+        if (x < left) *(global Sum2 *)(to + x) = (Sum2)(from[x / 2], from[x / 2 + 1]);
 #endif
       }
     } else {

@@ -21,7 +21,8 @@
 
 // Where the item's i-th line and j-th element along K are.
 #define OUTER(i) ((ALONG_K | VECTOR) ? 4 * owner + (i) : owner + OWNERS * (i))
-#define DEPTH(j) ((ALONG_K & VECTOR) ? 4 * (sharer + (j) / 4 * SHARERS) + (j) % 4 : sharer + SHARERS * (j))
+#define DEPTH(j) \
+  ((ALONG_K & VECTOR) ? 4 * (sharer + (j) / 4 * SHARERS) + (j) % 4 : sharer + SHARERS * (j))
 #define READ(type, i) \
   (inside && OUTER(i) < outers ? *(global const type *)(from + OUTER(i) * wide_outer) : (type)0)
 
@@ -69,7 +70,8 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
       Stored4 each = inside ? *(global const Stored4 *)factors : (Stored4)0;
       UNPACK(y[j], each);
 #else
-      UNROLL for (int v = 0; v < THIN; v++) y[j][v] = inside && v < vectors ? factors[v * t.outer] : (Stored)0;
+      UNROLL for (int v = 0; v < THIN; v++)
+        y[j][v] = inside && v < vectors ? factors[v * t.outer] : (Stored)0;
 #endif
     }
     UNROLL for (int j = 0; j < RUN; j++)
@@ -87,7 +89,8 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
         UNROLL for (int i = 0; i < 4; i++) shares[i][item] = sums[v][i];
       barrier(CLK_LOCAL_MEM_FENCE);
       if (sharer < lower)
-        UNROLL for (int i = 0; i < 4; i++) sums[v][i] += shares[i][item + lower * (ALONG_K ? 1 : OWNERS)];
+        UNROLL for (int i = 0; i < 4; i++)
+          sums[v][i] += shares[i][item + lower * (ALONG_K ? 1 : OWNERS)];
     }
     if (THIN > 1) barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (int i = 0; i < 4; i++)

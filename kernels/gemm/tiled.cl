@@ -40,7 +40,7 @@ INLINE bool has_quad(int i, int width) {
   return QUADS(width) % ITEMS == 0 || (int)get_local_id(0) + i * ITEMS < QUADS(width);
 }
 
-// A quad on its way. Compilers keep 16-bit vectors one element to a register, unless told otherwise.
+// A quad on its way. 16-bit ones stay packed, or compilers give each element a register.
 typedef struct {
   Stored4 loose;
   uint2 packed;

@@ -87,6 +87,13 @@ def test_float64_with_the_instruction_of_older_cards():
     check(run, *operands(150, 140, 70, dtype))
 
 
+@pytest.mark.parametrize("name", ["float16", "float64"])
+def test_shortest_ring_for_cards_with_little_local_memory(name):
+    option = mma.OPTIONS[np.dtype(name).itemsize][1]
+    run, dtype = forced("mma", name, option._replace(macros=option.macros | {"STAGES": 2}))
+    check(run, *operands(152, 136, 328, dtype))
+
+
 @pytest.mark.parametrize("rung", RUNGS)
 def test_float32_result_of_float16_operands(rung):
     run, dtype = forced(rung, "float16")
