@@ -4,7 +4,8 @@
 
 CPU_KERNEL void run(BUFFERS, RESULTS, Args args) {
   index_t task = (index_t)get_global_id(0) * args.run;
-  for (index_t last = min(task + args.run, args.outputs * args.segments.size); task < last; task++) {
+  index_t last = min(task + args.run, args.outputs * args.segments.size);
+  for (; task < last; task++) {
     index_t row = DIVIDE(task, args.segments), segment = task - row * args.segments.size;
     index_t begin = segment * args.span, end = min(begin + args.span, args.steps);
     bool continues = segment > 0 && !totals_only;

@@ -20,7 +20,7 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void run(BUFFERS, RESU
   int id = get_local_id(0), shift = (int)args.team_shift, team = 1 << shift;
   int member = id & (team - 1);
   // The second launch goes backwards, to find in the cache what the first one read last.
-  index_t group = (index_t)(totals_only ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0));
+  index_t group = totals_only ? get_group_id(0) : get_num_groups(0) - 1 - get_group_id(0);
   index_t task = group * (GROUP >> shift) + (id >> shift);
   index_t row = DIVIDE(task, args.segments), segment = task - row * args.segments.size;
   index_t begin = segment * args.span;

@@ -1,5 +1,5 @@
-// What scan kernels share. T and F() describe the accumulator's dtype. The generated `compute` gives
-// a chunk of input, COMBINE is a row of the op table, and STORE writes a chunk of the result.
+// What scan kernels share. T and F() describe the accumulator's dtype. The generated `compute`
+// gives a chunk of input, COMBINE is a row of the op table, and STORE writes a chunk of the result.
 //
 // The result is dense, with axes [outer][steps][inner]. A long axis is cut into `args.segments`:
 // one launch finds their totals, those are scanned, and a second launch starts each segment from

@@ -1,5 +1,5 @@
 // Count how often each number below `args.bins` occurs, and ignore all others. A work-group takes
-// `args.run` values, and adds to its own table of `counts` or to a shared one. Those start as zeros.
+// `args.run` values, and adds to its own table of `counts` or to a shared one. Those start at 0.
 
 typedef struct {
   long offset, n, bins, run, tables;
@@ -7,7 +7,8 @@ typedef struct {
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void run(global const VALUE *values, global uint *counts, Args args) {
-  long id = get_local_id(0), begin = get_group_id(0) * args.run, end = min(begin + args.run, args.n);
+  long id = get_local_id(0);
+  long begin = get_group_id(0) * args.run, end = min(begin + args.run, args.n);
   values += args.offset;
   counts += get_group_id(0) % args.tables * args.bins;
 #if GROUP == 1

@@ -1,7 +1,7 @@
 // Rows of over 128 elements, sorted as `args.vectors` vectors of items in `work`.
 //
-// A sweep loads eight vectors, evenly spaced over a span of `1 << top`, and does three stages of the
-// network on them. Spans are visited depth first, so most sweeps stay in the nearest cache.
+// A sweep loads eight vectors, evenly spaced over a span of `1 << top`, and does three stages of
+// the network on them. Spans are visited depth first, so most sweeps stay in the nearest cache.
 //
 // A row is made of blocks of `1 << args.block` vectors. `blocks` sorts each, and where there are
 // several, each further level is some launches of `sweeps` and one of `blocks` that merges.
@@ -32,10 +32,11 @@ INLINE void sweep(global Items *work, long vectors, int top, long set, long end,
     long high = mirrored ? low ^ (gap - 1) : low;
     if (low + gap >= vectors) continue;
     Items x[8];
-    EACH(j) x[j] = fetch(work, (j < 4 ? low : high) + j * gap, vectors);
+#define AT(j) ((j < 4 ? low : high) + j * gap)
+    EACH(j) x[j] = fetch(work, AT(j), vectors);
     if (mirrored) merge_runs(x, 4);
     else merge_vectors(x, 4);
-    EACH(j) if ((j < 4 ? low : high) + j * gap < vectors) work[(j < 4 ? low : high) + j * gap] = x[j];
+    EACH(j) if (AT(j) < vectors) work[AT(j)] = x[j];
   }
 }
 

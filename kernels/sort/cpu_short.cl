@@ -15,7 +15,8 @@ CPU_KERNEL void run(global const RAW *source, global Result *target, Order order
     Items x[8];
     IN_TURN(j) {
       long row = min(first + (j >> shift), end - 1);
-      x[j] = sort_lanes(read_items(source + row * n, 16 * (j & within), n, order, &ties), args.levels);
+      x[j] = read_items(source + row * n, 16 * (j & within), n, order, &ties);
+      x[j] = sort_lanes(x[j], args.levels);
     }
     sort_vectors(x, args.levels);
     // Padding may spill into the rows that this work-item has yet to write.

@@ -37,7 +37,7 @@ INLINE uint count_bits(uint x) {
 GROUP_KERNEL void count(global const RAW *source, global COUNT *counts, Order order, Args args) {
   local uint found[GROUP];
   int id = get_local_id(0);
-  // Going backwards finds in the cache what the last pass wrote, and leaves there what `move` reads.
+  // Going backwards finds in the cache what the last pass wrote, and leaves the start for `move`.
   uint group = get_num_groups(0) - 1 - get_group_id(0);
   long row = group / (uint)args.tiles, tile = group % (uint)args.tiles;
   int size = min(args.n - tile * TILE, (long)TILE);
@@ -46,7 +46,8 @@ GROUP_KERNEL void count(global const RAW *source, global COUNT *counts, Order or
   RAW elements[ITEMS];
   EACH(i) elements[i] = source[min(i * GROUP + id, size - 1)];
   barrier(CLK_LOCAL_MEM_FENCE);
-  EACH(i) atomic_inc(found + (i * GROUP + id < size ? digit_of(elements[i], order, args) : GROUP - 1));
+  EACH(i)
+    atomic_inc(found + (i * GROUP + id < size ? digit_of(elements[i], order, args) : GROUP - 1));
   barrier(CLK_LOCAL_MEM_FENCE);
   counts[(row * GROUP + id) * args.tiles + tile] = found[id];
 }
@@ -93,7 +94,8 @@ GROUP_KERNEL void move(global const RAW *source, global RAW *target, global cons
   local COUNT starts[GROUP];  // added to a place in the ordered tile, gives the place in the row
 
   int id = get_local_id(0), warp = id / WARP, mine = warp * WARP * ITEMS + id % WARP;
-  long row = (uint)get_group_id(0) / (uint)args.tiles, tile = (uint)get_group_id(0) % (uint)args.tiles;
+  uint group = get_group_id(0);
+  long row = group / (uint)args.tiles, tile = group % (uint)args.tiles;
   long row_start = row * args.n, tile_start = row_start + tile * TILE;
   int size = min(args.n - tile * TILE, (long)TILE);
   source += args.offset + tile_start;

@@ -21,7 +21,8 @@ typedef struct {
 #define ENCODE(bits) (MIRROR((bits) << SPARE_BITS ^ CONSTANT(flip)) - CONSTANT(turn))
 #define DECODE(k) ((MIRROR((k) + CONSTANT(turn)) ^ CONSTANT(flip)) >> SPARE_BITS)
 #define CANONICAL(k) \
-  ((k) == CONSTANT(low_zero) ? CONSTANT(high_zero) : (k) < CONSTANT(first_nan) ? (k) : CONSTANT(first_nan))
+  ((k) == CONSTANT(low_zero) ? CONSTANT(high_zero) \
+   : (k) < CONSTANT(first_nan) ? (k) : CONSTANT(first_nan))
 
 INLINE KEY key_of(RAW element, Order order) {
   KEY key = ENCODE((KEY)element);
