@@ -194,7 +194,7 @@ def assign(x: ndarray, key: Key, value: Any) -> None:
             scatter.scatter(device, *_operands(chosen, index, shift, values), any_order)
 
 
-def sorted_rows(index: Index, values: ndarray) -> tuple[Index, ndarray]:
+def _sorted_rows(index: Index, values: ndarray) -> tuple[Index, ndarray]:
     """Return indices in order, and the rows of values that go with them."""
     keys = convert(index.wrapped(), np.min_scalar_type(index.size - 1))
     if not values._layout.strides[0]:
@@ -228,7 +228,7 @@ def apply_at(op: Op, x: ndarray, key: Any, value: Any = None) -> None:
     values = _as_matrix(as_array(extra[0] if extra else 0, device, inputs[-1]), chosen, block)
     if values.size:
         index, shift = _one_index(indices, block)
-        if has_groups(device):
-            index, values = sorted_rows(index, values)
+        if has_groups(device) and not index.ascending:
+            index, values = _sorted_rows(index, values)
         with lock:
             scatter.accumulate_at(device, loop, *_operands(chosen, index, shift, values))

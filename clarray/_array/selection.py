@@ -24,7 +24,8 @@ class Valid(NamedTuple):
     """An item of a key: int64 indices that are known to lie in `range(n)`, and need no check."""
 
     values: ndarray
-    distinct: bool = False
+    distinct: bool = False  # none repeats, or those that do are assigned the same value
+    ascending: bool = False
 
 
 class Index(NamedTuple):
@@ -35,6 +36,7 @@ class Index(NamedTuple):
     stride: int
     wraps: bool = False  # some may be negative
     distinct: bool = False
+    ascending: bool = False
 
     def wrapped(self) -> ndarray:
         i = self.values
@@ -145,7 +147,7 @@ class Selection:
             if _is_mask(item):
                 found += self._mask_indices(item, axis)
             elif item.__class__ is Valid:
-                found.append(Index(item.values, size, stride, False, item.distinct))
+                found.append(Index(item.values, size, stride, False, *item[1:]))
             else:
                 unchecked.append((len(found), item, source))
                 found.append(Index(as_array(item, self.device), size, stride))

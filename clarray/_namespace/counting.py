@@ -23,26 +23,31 @@ from .._engine.raw import has_groups
 
 _ADD, _WHERE = OPS[np.add], OPS[np.where]
 _MOST_EQUAL_BINS = 1 << 20  # with more, float32 cannot be trusted to find a bin
-_PIECE = 512  # weights that one work-item of a GPU sums
+_PIECE_BITS = 9
+_PIECE = 1 << _PIECE_BITS  # weights that one work-item of a GPU sums
 
 
-def _sum_by_bin(which: ndarray, weights: ndarray, bins: int) -> ndarray:
+def _added_at(which: Valid, weights: ndarray, bins: int, dtype: np.dtype) -> ndarray:
+    sums = filled(weights.device, layout(dtype, (bins,)), 0)
+    apply_at(_ADD, sums, (which,), convert(weights, dtype))
+    return sums
+
+
+def _sum_by_bin(which: ndarray, weights: ndarray, bins: int, dtype: np.dtype) -> ndarray:
     """Sum a vector of weights by their bins, which lie in `range(bins)`."""
     device = which.device
-    if has_groups(device) and which.size > 4 * _PIECE * bins:
-        # One work-item sums each bin, so first sum the pieces of full bins. In sorted order, a bin
-        # plus the number of the piece is different for each pair of the two.
-        which = convert(which, np.min_scalar_type(bins))
-        order = sort_real(which, 0, False, True)
-        which = convert(pick(which, order), INT64)
-        pieces, count = which + ramp(device, which.size) // _PIECE, bins + which.size // _PIECE
-        weights = _sum_by_bin(pieces, pick(weights, order), count)
-        owners = filled(device, layout(INT64, (count,)), 0)
-        assign(owners, (Valid(pieces),), which)
-        which = owners
-    sums = filled(device, layout(weights.dtype, (bins,)), 0)
-    apply_at(_ADD, sums, (Valid(convert(which, INT64)),), weights)
-    return sums
+    if not has_groups(device) or which.size <= 4 * _PIECE * bins:
+        return _added_at(Valid(convert(which, INT64)), weights, bins, dtype)
+    # One work-item sums each bin, so first sum pieces of these full bins. In sorted order, a bin
+    # plus the number of the piece is different for each pair of the two.
+    which = convert(which, np.min_scalar_type(bins))
+    weights = pick(weights, sort_real(which, 0, False, True))
+    which = convert(sort_real(which, 0, False, False), INT64)
+    pieces, count = which + (ramp(device, which.size) >> _PIECE_BITS), bins + which.size // _PIECE
+    sums = _added_at(Valid(pieces, ascending=True), weights, count, dtype)
+    owners = filled(device, layout(INT64, (count,)), 0)
+    assign(owners, (Valid(pieces, distinct=True),), which)
+    return _added_at(Valid(owners), sums, bins, dtype)
 
 
 @implements(np.bincount)
@@ -71,7 +76,7 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ndarray:
         raise TypeError(f"cannot safely cast weights from {weights.dtype} to float64")
     if weights.shape != x.shape:
         raise ValueError(f"the weights have shape {weights.shape}, but the values {x.shape}")
-    return _sum_by_bin(x, convert(weights, FLOAT64), bins) if x.size else tally(x, bins)
+    return _sum_by_bin(x, weights, bins, FLOAT64) if x.size else tally(x, bins)
 
 
 def _samples(a: Any, bins: Any, weights: Any) -> tuple[ndarray, ndarray | None]:
@@ -154,7 +159,7 @@ def histogram(
     else:
         exact = kind(weights.dtype) in "biu"
         wide = canonical(INT64 if exact else np.result_type(weights.dtype, FLOAT64))
-        totals = _sum_by_bin(which, convert(weights, wide), count + 1)[:-1].astype(weights.dtype)
+        totals = _sum_by_bin(which, weights, count + 1, wide)[:-1].astype(weights.dtype)
     if density:
         totals = totals / convert(edges[1:] - edges[:-1], FLOAT64) / totals.sum()
     return totals, edges

@@ -30,7 +30,9 @@ GROUP_KERNEL void run(OPERANDS) {
   for (; i + 15 <= last; i += 16) {
     UNROLL for (int k = 0; k < 16; k++) state = UPDATE(state, VALUE_AT(i + k, j));
   }
-  for (; i <= last; i++) state = UPDATE(state, VALUE_AT(i, j));
+  // NVIDIA's compiler drops the negation from a loop that does `state = -state` once each time.
+  UNROLL for (int k = 0; k < 15; k++)
+    if (i + k <= last) state = UPDATE(state, VALUE_AT(i + k, j));
   STORE(place, state);
 }
 

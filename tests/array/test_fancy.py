@@ -182,6 +182,15 @@ def test_at_adds_in_order():
     same(x, expected)
 
 
+@pytest.mark.parametrize("dtype", ["int32", "complex64"])
+def test_at_repeats_a_negation_any_number_of_times(dtype):
+    index, data = np.repeat(np.arange(40), np.arange(40)), random(40, dtype)
+    x = xp.asarray(data)
+    np.negative.at(x, index)
+    np.negative.at(data, index)
+    same(x, data)
+
+
 @pytest.mark.parametrize(
     ("twin", "key", "operands"),
     [
