@@ -10,7 +10,7 @@ import numpy as np
 from programs import PROGRAMS
 
 import clarray
-from clarray._bench.timing import peers, seconds, to_numpy, waiter
+from clarray._bench.timing import let_numpy_settle, peers, seconds, to_numpy, waiter
 
 TARGETS = {"black_scholes": {"cpu": 3, "gpu": 2}, "transformer_f16": {"cpu": 3, "gpu": 2}}
 
@@ -35,6 +35,7 @@ def main():
         times, results = [], []
         for xp in (peer, clarray):
             inputs = make(xp, scale)
+            let_numpy_settle(device)
             elapsed, result = seconds(lambda: run(xp, *inputs), waiter(xp))  # noqa: B023
             times.append(elapsed * 1e3)
             results.append(result)

@@ -15,6 +15,7 @@ SMALL = ["bench", "--sizes", "70", "--length", "5000"]
 def _quick(monkeypatch):
     """Leave out CLBlast, which takes long to compile, and CuPy; and time each case once."""
     monkeypatch.setattr(clblast, "is_installed", lambda: False)
+    monkeypatch.setattr("clarray._bench.table.let_numpy_settle", lambda device: None)
     monkeypatch.setattr("clarray._bench.table.peers", lambda device: [np])
     monkeypatch.setattr("clarray._bench.table.seconds", lambda call, wait: (0.5, wait(call())))
 
@@ -37,7 +38,9 @@ def test_bench_notices_a_wrong_result(capsys, monkeypatch):
     monkeypatch.setattr(cases, "_axpy", lambda xp, x, y: y + 0.7501 * x)
     monkeypatch.setattr(xp, "dot", lambda x, y: xp.sum(x[1:] * y[1:]))
     assert main(SMALL) == 1
-    flagged = [line.split()[0] for line in capsys.readouterr().out.splitlines() if "inexact" in line]
+    flagged = [
+        line.split()[0] for line in capsys.readouterr().out.splitlines() if "inexact" in line
+    ]
     assert flagged == ["axpy", "dot"]
 
 

@@ -17,4 +17,6 @@ def test_program(name):
     expected, result = (run(lib, *make(lib, 0.04)) for lib in (np, xp))
     pairs = zip(result, expected) if isinstance(expected, tuple) else [(result, expected)]
     for got, want in pairs:
-        np.testing.assert_allclose(np.asarray(got), want, 0, tolerance * abs(want).max(), strict=True)
+        np.testing.assert_allclose(
+            np.asarray(got), want, 0, tolerance * abs(want).max(), strict=True
+        )

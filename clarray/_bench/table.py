@@ -12,7 +12,7 @@ import clarray
 
 from . import clblast
 from .cases import Case, cases
-from .timing import peers, seconds, waiter
+from .timing import let_numpy_settle, peers, seconds, waiter
 
 # NumPy has no BLAS for float16: beyond this many GFLOP, one product would take many seconds.
 _NUMPY_FLOAT16_LIMIT = 0.3
@@ -32,6 +32,8 @@ def _measure(case: Case, xp: ModuleType, call: Callable[..., Any], host: list[np
         error = case.error(call(*operands), *host)  # first, since axpy changes an operand
     except clblast.Refused:
         return None
+    if xp is clarray:
+        let_numpy_settle(operands[0].device)
     elapsed, _ = seconds(lambda: call(*operands), waiter(xp))
     return {"seconds": elapsed, "rate": case.work / elapsed, "correct": bool(error <= 1)}
 
@@ -65,7 +67,9 @@ def run(sizes: list[int] | None, length: int | None, as_json: bool) -> int:
         rows.append({"case": case.name, "dtype": case.dtype, "unit": case.unit, "results": results})
         if not as_json:
             ours, *others = results.values()
-            best = max((other["rate"] for other in others if other and other["correct"]), default=None)
+            best = max(
+                (other["rate"] for other in others if other and other["correct"]), default=None
+            )
             cells = "".join(f"{_cell(results[name]):>16}" for name in names)
             ratio = f"{ours['rate'] / best:9.2f}x" if best else ""
             print(f"{case.name:14}{case.dtype:8}{case.unit:8}{cells}{ratio}", flush=True)

@@ -32,6 +32,12 @@ def to_numpy(x: Any) -> np.ndarray:
     return x.get() if hasattr(x, "get") else np.asarray(x)
 
 
+def let_numpy_settle(device: clarray.Device) -> None:
+    """Wait out OpenBLAS's threads, which spin after a product on the cores that clarray needs."""
+    if device.kind == "cpu":
+        time.sleep(0.3)
+
+
 def seconds(
     call: Callable[[], Any], wait: Callable[[Any], Any], budget: float = 0.3
 ) -> tuple[float, Any]:

@@ -40,5 +40,12 @@ typedef struct {
   CONVERT(int, CONVERT(ulong, AS(uint, n)) * (ulong)(by).magic >> (ulong)(by).shift)
 #endif
 
-// CPU kernels are vectorized by hand. The hint stops a driver from trying again across work-items.
-#define CPU_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16)))
+// CPU kernels are vectorized by hand. The hint stops a driver from trying again across work-items,
+// and PoCL would otherwise cut the vectors in halves.
+#if IS_POCL && IS_CPU
+#define WHOLE_VECTORS , min_vector_width(512)
+#else
+#define WHOLE_VECTORS
+#endif
+#define CPU_KERNEL \
+  kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float16) WHOLE_VECTORS))

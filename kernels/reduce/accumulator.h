@@ -26,18 +26,29 @@ INLINE Total nothing(void) {
   return total;
 }
 
-INLINE Total merge(Total a, Total b) {
 #if FINDS_POSITION
-  // COMBINE says whether its first operand is strictly better. Ties go to the lower position.
-  VECTOR(char) earlier = BOOL(b.position < a.position);
-  VECTOR(char) take_b = COMBINE(b.value, a.value) | (earlier & ~COMBINE(a.value, b.value));
+// COMBINE says whether its first operand is strictly better.
+INLINE Total pick(VECTOR(char) take_b, Total a, Total b) {
   a.value = F(choose)(take_b, b.value, a.value);
   a.position = CONVERT(INDEX, take_b) ? b.position : a.position;
-#else
-  a.value = COMBINE(a.value, b.value);
-#endif
   return a;
 }
+// Add what comes later in the input. Values that equal IDENTITY are never taken, so they keep
+// NO_POSITION; such a result wins only if all values are equal, and then the answer is 0.
+INLINE Total append(Total a, Total b) { return pick(COMBINE(b.value, a.value), a, b); }
+// Add what may lie anywhere: ties go to the lower position.
+INLINE Total merge(Total a, Total b) {
+  VECTOR(char) earlier = BOOL(b.position < a.position);
+  return pick(COMBINE(b.value, a.value) | (earlier & ~COMBINE(a.value, b.value)), a, b);
+}
+#define FOUND(total) CONVERT(long, total.position == NO_POSITION ? (indices_t)0 : total.position)
+#else
+INLINE Total merge(Total a, Total b) {
+  a.value = COMBINE(a.value, b.value);
+  return a;
+}
+#define append merge
+#endif
 
 // Merge all lanes into lane 0: each round merges even lanes with odd ones.
 INLINE Total fold(Total total) {
@@ -70,7 +81,6 @@ INLINE Total take_step(BUFFERS, Args args, index_t output, index_t step) {
 #endif
 #if FINDS_POSITION && ALONG
   next.position = chunk.row * args.length + chunk.first + LANE_NUMBERS;
-  next.position = LANE_NUMBERS < chunk.count ? next.position : NO_POSITION;
 #elif FINDS_POSITION
   next.position = (indices_t)step;
 #endif
@@ -81,7 +91,7 @@ INLINE Total take_step(BUFFERS, Args args, index_t output, index_t step) {
 INLINE Total take_block(BUFFERS, Args args, index_t output, index_t step, int stride, int count) {
   Total total = nothing();
   UNROLL_STEPS for (int i = 0; i < count; i++)
-    total = merge(total, take_step(BUFFER_NAMES, args, output, step + i * stride));
+    total = append(total, take_step(BUFFER_NAMES, args, output, step + i * stride));
   return total;
 }
 
@@ -90,7 +100,7 @@ INLINE Total take_steps(BUFFERS, Args args, index_t output, index_t step, index_
   Total total = nothing();
   for (; step < end; step += BLOCK << shift) {
     int count = (int)min(((end - step - 1) >> shift) + 1, (index_t)BLOCK);
-    total = merge(total, take_block(BUFFER_NAMES, args, output, step, 1 << shift, count));
+    total = append(total, take_block(BUFFER_NAMES, args, output, step, 1 << shift, count));
   }
   return total;
 }
@@ -102,14 +112,14 @@ INLINE void finish(RESULTS, Args args, index_t output, index_t segment, Total to
   index_t at = output * args.segments.size + segment;
   RESULT(store_first)(values + at, total.value);
 #if FINDS_POSITION
-  places[at] = total.position.s0;
+  places[at] = FOUND(total).s0;
 #endif
 #else
   Chunk chunk = locate(args, output);
   index_t at = (segment * args.rows + chunk.row) * args.length + chunk.first;
   RESULT(store_contiguous)(values + at, total.value, chunk.count);
 #if FINDS_POSITION
-  store_contiguous_i64(places + at, CONVERT(long, total.position), chunk.count);
+  store_contiguous_i64(places + at, FOUND(total), chunk.count);
 #endif
 #endif
 }

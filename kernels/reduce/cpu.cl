@@ -29,7 +29,7 @@ CPU_KERNEL void run(BUFFERS, RESULTS, Args args) {
     int count = (int)min(end - step, (index_t)BLOCK);
     for (int i = 0; i < width; i++) {
       Total total = take_block(BUFFER_NAMES, args, first + i, step, 1, count);
-      if (step > begin) total = merge(totals[i], total);
+      if (step > begin) total = append(totals[i], total);
       if (step + BLOCK < end) totals[i] = total;
       else finish(values, places, args, first + i, segment, total);
     }

@@ -63,8 +63,14 @@ def test_positions_are_counted_in_c_order():
     a = np.round(random((30, 41)))
     same(xp.asarray(a).T.argmax(), a.T.argmax())
     same(xp.asarray(a)[::-1].argmin(keepdims=True), a[::-1].argmin(keepdims=True))
-    lowest = np.full(19, -np.inf, np.float32)
-    same(xp.asarray(lowest).argmax(), lowest.argmax())
+
+
+@pytest.mark.parametrize("shape, axis", [((19,), 0), ((50_000,), 0), ((900, 5), 0), ((4, 700), 1)])
+def test_positions_among_the_worst_possible_values(shape, axis):
+    lowest = np.full(shape, -np.inf, np.float32)
+    same(xp.asarray(lowest).argmax(axis), lowest.argmax(axis))
+    lowest.flat[-2] = 0
+    same(xp.asarray(lowest).argmax(axis), lowest.argmax(axis))
 
 
 @pytest.mark.parametrize(

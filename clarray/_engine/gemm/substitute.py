@@ -40,6 +40,12 @@ def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagona
     block = struct.pack("12q", *(parts * place for place in places), *sizes)
     real = CTYPES[dtype].scalar
     program = load_program(
-        device, "gemm/substitute.cl", REAL=real, PARTS=parts, LANES=lanes, BLOCK=_BLOCKS[device.style], GROUP=group
+        device,
+        "gemm/substitute.cl",
+        REAL=real,
+        PARTS=parts,
+        LANES=lanes,
+        BLOCK=_BLOCKS[device.style],
+        GROUP=group,
     )
     program["run"].launch((round_up(entries * each, group),), (group,), a.buffer, x.buffer, block)
