@@ -352,8 +352,10 @@ xp.gradient(v[:1])
 ~xp.polyval(v[:3], w)
 ~xp.polyval([2, 0.5, 1], m), xp.polyval(v[:3], 2.0)
 ~xp.cross(v[:3], w[:3])
-~xp.cross(t, n[:3, :4], 1, 0, 0), xp.cross(m[:, :2], v[:3]), xp.cross(v[:2], m[:, :2])
-~xp.cross(v[:3], m[:, :2])
+~xp.cross(t, n[:3, :4], 1, 0, 0)
+~xp.cross(m[:, :2], v[:3]) ==> np.cross(np.pad(m[:, :2], [(0, 0), (0, 1)]), v[:3])
+~xp.cross(v[:3], w[:2]) ==> np.cross(v[:3], np.pad(w[:2], (0, 1)))
+~xp.cross(m[:, :2], v[:2]) ==> m[:, 0] * v[1] - m[:, 1] * v[0]
 xp.cross(v, w)
 ~xp.convolve(v, w[:3])
 ~[xp.convolve(v[:a], w[:b], mode) for a, b in ((7, 4), (4, 7), (3, 3), (1, 1)) for mode in modes]
@@ -551,7 +553,7 @@ xp.pad(v, 2, "reflect", reflect_type="odd")""",
     'With a rule such as `bins="auto"`': """
 xp.histogram(v.real, "sqrt")
 xp.histogram_bin_edges(v.real, "sqrt")""",
-    "As do every `reduceat`, and `reduce` where the order of operands matters": """
-xp.subtract.reduce(m, 1)
-xp.add.reduceat(v, [0, 3])""",
+    "Always, for every ufunc": "xp.add.reduceat(v, [0, 3])",
+    "With `where`, for ufuncs whose order of operands matters": """
+xp.subtract.reduce(m, 1, initial=0, where=k)""",
 }

@@ -19,14 +19,14 @@ from .._runtime.discovery import find_device
 from .creation import asarray, zeros
 from .joining import resize
 from .manipulation import ravel
-from .ranges import arange, ramp
+from .ranges import arange, index_sums
 from .statistics import sum
 
 
 def _diagonal_numbers(rows: int, columns: int | None, device: Any) -> ndarray:
     """Return, for each element of a matrix, how far it lies above the main diagonal."""
     shape = checked_shape((rows, rows if columns is None else columns), np.dtype(bool))
-    return ramp(find_device(device), shape, (-1, 1))
+    return index_sums(find_device(device), shape, (-1, 1))
 
 
 @implements(np.eye)
@@ -211,6 +211,6 @@ def vander(x: Any, /, N: int | None = None, increasing: bool = False) -> ndarray
     if x.ndim != 1:
         raise ValueError(f"vander takes a vector, not shape {x.shape}")
     x = convert(x, np.promote_types(x.dtype, INT64))
-    exponents = ramp(x.device, checked_shape(x.size if N is None else N, x.dtype), (1,))
+    exponents = index_sums(x.device, checked_shape(x.size if N is None else N, x.dtype), (1,))
     powers = apply(OPS[np.where], exponents == 0, x.dtype.type(1), x[:, None]).cumprod(1)
     return powers if increasing else powers[:, ::-1].copy()

@@ -27,15 +27,15 @@ from .manipulation import broadcast_arrays, moveaxis
 _WHERE = OPS[np.where]
 
 
-def _host_ramp(shape: Shape, steps: Shape) -> np.ndarray:
+def _index_sums_on_host(shape: Shape, steps: Shape) -> np.ndarray:
     terms = (axis * step for axis, step in zip(np.indices(shape, sparse=True), steps))
     return np.asarray(sum(terms), INT64)
 
 
-def ramp(device: Device, shape: Shape, steps: Shape) -> ndarray:
+def index_sums(device: Device, shape: Shape, steps: Shape) -> ndarray:
     """Return the int64 array `i * steps[0] + j * steps[1] + ...`, on any device."""
     if reason := obstacle(device):
-        return fallback(_host_ramp, (shape, steps), {}, reason, device)
+        return fallback(_index_sums_on_host, (shape, steps), {}, reason, device)
     return positions(device, shape, steps)
 
 
@@ -135,7 +135,7 @@ def linspace(
     with np.errstate(all="ignore"):
         distance = stop - start
         step = distance / intervals if intervals > 0 else math.nan
-    index = _along(ramp(device, (num,), (1,)), 0, distance.ndim + 1)
+    index = _along(index_sums(device, (num,), (1,)), 0, distance.ndim + 1)
     counts = convert(index, distance.dtype)
     if intervals <= 0:
         values = counts * distance
@@ -195,7 +195,7 @@ def geomspace(
     sign = np.sign(start)  # turns the start to the positive real axis
     start, stop = start / sign, stop / sign
     values = logspace(np.log10(start), np.log10(stop), num, endpoint, device=device)
-    index = _along(ramp(device, (num,), (1,)), 0, values.ndim)
+    index = _along(index_sums(device, (num,), (1,)), 0, values.ndim)
     if endpoint:
         values = apply(_WHERE, index == num - 1, stop, values)
     values = moveaxis(apply(_WHERE, index == 0, start, values) * sign, 0, axis)
@@ -221,7 +221,7 @@ def indices(dimensions: Any, dtype: Any = int, sparse: bool = False, *, device: 
     """Return each element's index along each axis: stacked, or if `sparse` as a tuple."""
     shape, device = checked_shape(dimensions, INT64), find_device(device)
     axes = [
-        _along(convert(ramp(device, (n,), (1,)), dtype), axis, len(shape))
+        _along(convert(index_sums(device, (n,), (1,)), dtype), axis, len(shape))
         for axis, n in enumerate(shape)
     ]
     if sparse:
