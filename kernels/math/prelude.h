@@ -1,10 +1,5 @@
 // Macros for the files below this folder. They follow the dtype at the place of use.
 
-// `p & q ? a : b` means what it says, and PoCL would print the warning to the user.
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wparentheses"
-#endif
-
 #define BY_PRECISION(single, wide) JOIN(BY_PRECISION_, BITS)(single, wide)
 #define BY_PRECISION_32(single, wide) single
 #define BY_PRECISION_64(single, wide) wide

@@ -23,6 +23,12 @@ pytestmark = needs_opencl
 COUNT = 1 << 15
 UFUNCS = [twin for twin in (*OPS, *PAIRS) if isinstance(twin, np.ufunc)]
 REAL_BOUNDS, COMPLEX_BOUNDS = documented_bounds()
+PART_BY_PART = {"sqrt", "exp", "log", "log2", "log10"} | {
+    prefix + name + suffix
+    for prefix in ("", "arc")
+    for name in ("sin", "cos", "tan")
+    for suffix in ("", "h")
+}
 EITHER_ZERO = {np.maximum, np.minimum, np.fmax, np.fmin}
 
 
@@ -57,12 +63,16 @@ def complex_errors(twin, operands, result, expected):
         near = np.log1p(z.real * (2 + z.real) + z.imag**2) / 2
         truth.real = np.where((abs(z) < 0.5) & (z != 0), near, truth.real)
     if twin is np.expm1:  # and is not the standard's far from it
-        truth = np.where(finite & (abs(z.real) < 1000), truth, np.exp(z) - 1)
+        truth = np.where(finite & (abs(z.real) < 50), truth, np.exp(z) - 1)
     # C leaves some signs open at infinities and NaN. Elsewhere, they choose sides of branch cuts.
     is_formula = twin in (np.multiply, np.square, np.divide, np.reciprocal)
     is_power = twin in (np.power, np.float_power)
     signed = finite & (not is_power and twin is not np.expm1)
     error = ulps(result, truth, signed_zeros=signed)
+    if twin.__name__ in PART_BY_PART:
+        floor = np.finfo(result.dtype).eps if twin.__name__.startswith("log") else 0
+        error = np.maximum(error, ulps(result.real, truth.real, floor, signed))
+        error = np.maximum(error, ulps(result.imag, truth.imag, 0, signed))
     if is_power or twin is np.exp2:
         growth = np.nan_to_num(1 + abs(wide[1] * np.log(z) if is_power else z), nan=1, posinf=1)
         has_digits = growth * np.finfo(result.dtype).eps < 0.01

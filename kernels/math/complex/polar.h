@@ -1,6 +1,8 @@
 // Functions of a complex number's length and direction.
 
 INLINE T F(sign)(T a) {
+  VECTOR(MASK) tiny = (fabs(a.re) < SMALLEST_NORMAL) & (fabs(a.im) < SMALLEST_NORMAL);
+  a = F(scale)(a, tiny ? (R)TWO_TO(DIGITS) : (R)1);
   R length = PART(hypot)(a.re, a.im);
   VECTOR(MASK) along_re = IS_INFINITE(a.re), along_im = IS_INFINITE(a.im);
   R re = along_re ? WITH_SIGN((R)1, a.re) : along_im | (length == 0) ? (R)0 : a.re / length;
