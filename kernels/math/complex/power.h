@@ -31,7 +31,9 @@ INLINE T F(multiply_keeping_infinity)(T a, T b) {
 INLINE T F(power)(T a, T b) {
   VECTOR(MASK) whole = (b.im == 0) & (fabs(b.re) < 100) & (b.re == RINT(b.re));
   T z = F(whole_power)(a, CONVERT(MASK, whole ? b.re : (R)0));
-  if (ANY(~whole)) z = F(choose)(BOOL(whole), z, F(exp)(F(multiply_keeping_infinity)(b, F(log)(a))));
+  if (ANY(~whole)) {
+    z = F(choose)(BOOL(whole), z, F(exp)(F(multiply_keeping_infinity)(b, F(log)(a))));
+  }
   R of_zero = b.re > 0 ? (R)0 : (R)NAN;
   VECTOR(MASK) is_of_zero = (a.re == 0) & (a.im == 0) & ((b.re != 0) | (b.im != 0));
   return F(choose)(BOOL(is_of_zero), F(make)(of_zero, of_zero), z);
