@@ -117,17 +117,17 @@ def time_cases(cases, dtype, peer, args):
         (a, b), (batch, m, n, k) = pools[key], shape
         return operand(a, batch, m, k, order[0]), operand(b, batch, k, n, order[1])
 
-    # The peer has a pass of its own: after a call, OpenBLAS's threads spin and hold their cores.
-    peer_times = [
-        timed(partial(operator.matmul, *pair("peer", *case[1:])), waiter(peer))[0] for case in cases
-    ]
-    time.sleep(0.3)
-    for (family, shape, order), peer_time in zip(cases, peer_times):
+    def one_pass(key, xp):
+        time.sleep(0.3)  # OpenBLAS's threads spin after a call, and a busy card lowers its clock
+        calls = (partial(operator.matmul, *pair(key, *case[1:])) for case in cases)
+        return [timed(call, waiter(xp))[0] for call in calls]
+
+    rounds = [(one_pass("peer", peer), one_pass(clarray, clarray)) for _ in range(args.rounds)]
+    for (family, shape, order), peer_time, ours in zip(cases, *np.min(rounds, axis=0)):
         batch, m, n, k = shape
         pairs = {key: pair(key, shape, order) for key in (np, clarray)}
         theirs = {peer.__name__: peer_time}
-        ours, result = timed(partial(operator.matmul, *pairs[clarray]), waiter(clarray))
-        right = is_right(result, *pairs[np])
+        right = is_right(operator.matmul(*pairs[clarray]), *pairs[np])
         all_right &= right
         if not args.no_clblast:
             try:
@@ -153,7 +153,8 @@ def main():
     parser.add_argument("--count", type=int, default=45, help="shapes to draw")
     parser.add_argument("--seed", type=int, help="for the shapes; a new one by default")
     parser.add_argument("--squares", nargs="+", type=int, metavar="N", help="time these instead")
-    parser.add_argument("--seconds", type=float, default=0.05, help="to spend on each timing")
+    parser.add_argument("--seconds", type=float, default=0.02, help="to spend on each timing")
+    parser.add_argument("--rounds", type=int, default=3, help="of timings; the best counts")
     parser.add_argument("--no-clblast", action="store_true")
     args = parser.parse_args()
     device = clarray.empty(0).device
