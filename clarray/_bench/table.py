@@ -10,6 +10,7 @@ import numpy as np
 
 import clarray
 
+from .._runtime.discovery import default_device
 from . import clblast
 from .cases import Case, cases
 from .timing import let_numpy_settle, peers, seconds, waiter
@@ -33,7 +34,7 @@ def _measure(case: Case, xp: ModuleType, call: Callable[..., Any], host: list[np
     except clblast.Refused:
         return None
     if xp is clarray:
-        let_numpy_settle(operands[0].device)
+        let_numpy_settle(default_device())
     elapsed, _ = seconds(lambda: call(*operands), waiter(xp))
     return {"seconds": elapsed, "rate": case.work / elapsed, "correct": bool(error <= 1)}
 
@@ -46,7 +47,7 @@ def _cell(figures: Any) -> str:
 
 def run(sizes: list[int] | None, length: int | None, as_json: bool) -> int:
     """Print the table, and return 1 if any of clarray's results was wrong."""
-    device = clarray.empty(0).device
+    device = default_device()
     large = device.kind == "gpu" and device.memory >= 16e9
     sizes = sizes or ([4096, 8192] if large else [1024, 2048])
     length = length or (1 << 28 if large else 1 << 24)
