@@ -118,6 +118,11 @@ def test_long_integers_round_once_to_float64(dtype):
     same(xp.asarray(host).astype("float64"), host.astype("float64"))
 
 
+def test_tanh_at_infinity_has_the_standards_zero():
+    result = np.asarray(xp.tanh(np.complex64([complex(np.inf, 2), complex(-np.inf, -2)])))
+    assert not differing(result, np.complex64([complex(1, 0), complex(-1, -0.0)])).any()
+
+
 @pytest.mark.gpu_kernels
 def test_a_few_of_each_kind():
     host = scattered(FLOAT32, 40, 0)

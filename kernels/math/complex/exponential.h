@@ -56,9 +56,8 @@ INLINE T F(tanh)(T a) {
   VECTOR(MASK) is_far = fabs(a.re) > NEAR_OVERFLOW / 4;
   R re = is_far ? WITH_SIGN((R)1, a.re) + 0 * turn.re : sine * PART(cosh)(a.re) / size;
   R im = is_far ? 4 * turn.im * turn.re * decay * decay : turn.im * turn.re / size;
-  VECTOR(MASK) aimless = IS_INFINITE(a.re) & ~IS_FINITE(a.im);
-  re = a.re == 0 ? a.re : aimless ? WITH_SIGN((R)1, a.re) : re;
-  return F(make)(re, (a.im == 0) | aimless ? WITH_SIGN((R)0, a.im) : im);
+  re = a.re == 0 ? a.re : IS_INFINITE(a.re) ? WITH_SIGN((R)1, a.re) : re;
+  return F(make)(re, (a.im == 0) | IS_INFINITE(a.re) ? WITH_SIGN((R)0, a.im) : im);
 }
 
 INLINE T F(sin)(T a) { return F(swap)(F(sinh)(F(swap)(a))); }
