@@ -7,6 +7,16 @@
 // A load may read past the end of an array, into its buffer's padding. A store writes only the
 // first `count` lanes.
 
+// PoCL's vload and vstore go lane by lane, which is slow to run and slower to compile.
+#if IS_POCL && IS_CPU
+typedef VECTOR(STORED) __attribute__((aligned(sizeof(STORED)))) F(unaligned);
+#define LOAD_VECTOR(i, p) ((global const F(unaligned) *)(p))[i]
+#define STORE_VECTOR(x, i, p) (((global F(unaligned) *)(p))[i] = (x))
+#else
+#define LOAD_VECTOR(i, p) VECTOR(vload)(i, (global const STORED *)(p))
+#define STORE_VECTOR(x, i, p) VECTOR(vstore)(x, i, (global STORED *)(p))
+#endif
+
 #if IS_COMPLEX
 
 typedef struct {
@@ -33,7 +43,7 @@ INLINE T F(load_aligned)(global const F(stored) *p) {
   return F(unzip)(((global const VECTOR(S) *)p)[0], ((global const VECTOR(S) *)p)[1]);
 }
 INLINE T F(load_contiguous)(global const F(stored) *p) {
-  return F(unzip)(VECTOR(vload)(0, (global const S *)p), VECTOR(vload)(1, (global const S *)p));
+  return F(unzip)(LOAD_VECTOR(0, p), LOAD_VECTOR(1, p));
 }
 #define GATHER_RE(number, lane) p[at.lane].x
 #define GATHER_IM(number, lane) p[at.lane].y
@@ -56,7 +66,7 @@ INLINE void F(store_aligned)(global F(stored) *p, T z, int count) {
 INLINE void F(store_contiguous)(global F(stored) *p, T z, int count) {
   VECTOR(S) low, high;
   ZIP(z, lo, low), ZIP(z, hi, high);
-  if (count == W) VECTOR(vstore)(low, 0, (global S *)p), VECTOR(vstore)(high, 1, (global S *)p);
+  if (count == W) STORE_VECTOR(low, 0, p), STORE_VECTOR(high, 1, p);
   else F(scatter)(p, LANE_NUMBERS, z, count);
 }
 
@@ -86,7 +96,7 @@ INLINE T F(load_splat)(global const STORED *p) { return F(decode)((VECTOR(STORED
 INLINE T F(load_aligned)(global const STORED *p) {
   return F(decode)(*(global const VECTOR(STORED) *)p);
 }
-INLINE T F(load_contiguous)(global const STORED *p) { return F(decode)(VECTOR(vload)(0, p)); }
+INLINE T F(load_contiguous)(global const STORED *p) { return F(decode)(LOAD_VECTOR(0, p)); }
 #define GATHER_LANE(number, lane) p[at.lane]
 INLINE T F(gather)(global const STORED *p, indices_t at) {
   return F(decode)((VECTOR(STORED))(LANES(GATHER_LANE)));
@@ -105,9 +115,11 @@ INLINE void F(store_part)(global STORED *p, T x, int count) {
 #if GPU_STYLE
   F(scatter)(p, LANE_NUMBERS, x, count);
 #else
-  STORED lanes[W];
-  VECTOR(vstore)(F(encode)(x), 0, lanes);
-  PLAIN_LOOP for (int i = 0; i < count; i++) ((volatile global STORED *)p)[i] = lanes[i];
+  union {
+    VECTOR(STORED) whole;
+    STORED lanes[W];
+  } raw = {F(encode)(x)};
+  PLAIN_LOOP for (int i = 0; i < count; i++) ((volatile global STORED *)p)[i] = raw.lanes[i];
 #endif
 }
 INLINE void F(store_aligned)(global STORED *p, T x, int count) {
@@ -115,7 +127,7 @@ INLINE void F(store_aligned)(global STORED *p, T x, int count) {
   else F(store_part)(p, x, count);
 }
 INLINE void F(store_contiguous)(global STORED *p, T x, int count) {
-  if (count == W) VECTOR(vstore)(F(encode)(x), 0, p);
+  if (count == W) STORE_VECTOR(F(encode)(x), 0, p);
   else F(store_part)(p, x, count);
 }
 
