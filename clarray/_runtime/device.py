@@ -1,5 +1,6 @@
 """One device and what it can do."""
 
+import math
 import os
 import re
 
@@ -8,7 +9,9 @@ import pyopencl as cl
 from .context import Context, Fork, lock
 
 # "wgmma" and "mma" each remove one rung of the matrix product ladder; "ptx" removes both.
-CAPABILITIES = ("fp64", "fp16", "ptx", "wgmma", "mma")
+# Without "cl1.2", kernels are built as OpenCL C 1.1.
+CAPABILITIES = ("fp64", "fp16", "ptx", "wgmma", "mma", "cl1.2")
+_LOWEST_LIMITS = {"group": 1, "local": 16384, "arguments": 1024}
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 
 
@@ -27,6 +30,18 @@ def _memory_limit() -> int | None:
     if not match:
         raise ValueError(f"CLARRAY_MEMORY_LIMIT must be a size such as 2GB or 512MiB, not {text!r}")
     return int(float(match[1]) * (1024 if match[3] else 1000) ** _UNITS[match[2]])
+
+
+def _lowered_limits() -> dict[str, int]:
+    text = os.environ.get("CLARRAY_LIMITS", "")
+    limits = {}
+    for item in text.lower().replace(",", " ").split():
+        name, _, value = item.partition("=")
+        if not value.isdecimal() or int(value) < _LOWEST_LIMITS.get(name, math.inf):
+            lowest = ",".join(f"{name}={value}" for name, value in _LOWEST_LIMITS.items())
+            raise ValueError(f"CLARRAY_LIMITS takes values from {lowest} up, not {item!r}")
+        limits[name] = int(value)
+    return limits
 
 
 def _kernel_style(kind: str) -> str:
@@ -73,9 +88,17 @@ class Device:
         )
 
         self.compute_units: int = device.max_compute_units
-        self.max_group_size: int = min(device.max_work_group_size, device.max_work_item_sizes[0])
-        self.local_memory: int = device.local_mem_size
-        self.argument_bytes: int = device.max_parameter_size
+        lowered = _lowered_limits()
+        self.has_lowered_limits = bool(lowered)
+
+        def limit(name: str, *queried: int) -> int:
+            return min(*queried, lowered.get(name, queried[0]))
+
+        self.max_group_size = limit(
+            "group", device.max_work_group_size, device.max_work_item_sizes[0]
+        )
+        self.local_memory = limit("local", device.local_mem_size)
+        self.argument_bytes = limit("arguments", device.max_parameter_size)
         self.max_buffer: int = device.max_mem_alloc_size
         self.memory: int = min(device.global_mem_size, _memory_limit() or device.global_mem_size)
 

@@ -5,6 +5,7 @@ a second cache, of pickles, and the public `set_arg` takes 8 microseconds over a
 """
 
 import contextlib
+import math
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -35,9 +36,8 @@ class Kernel:
         self.context = device.context
         self.cl: Any = cl.Kernel(program, name)
         self.label = label
-        self.max_group_size: int = self.cl.get_work_group_info(
-            cl.kernel_work_group_info.WORK_GROUP_SIZE, device.cl
-        )
+        own = self.cl.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device.cl)
+        self.max_group_size: int = min(own, device.max_group_size)
 
     def launch(self, size: tuple[int, ...], group: tuple[int, ...], *args: Any) -> None:
         """Enqueue `size` work-items in uniform groups of `group`.
@@ -70,6 +70,36 @@ class Kernel:
                 context.milestone = event
 
 
+class _GuardedKernel(Kernel):
+    """Enforces `CLARRAY_LIMITS`, of which the driver knows nothing."""
+
+    __slots__ = ("device", "local_memory")
+
+    def __init__(self, device: Device, program: Any, name: str, label: str) -> None:
+        super().__init__(device, program, name, label)
+        self.device = device
+        self.local_memory: int = self.cl.get_work_group_info(
+            cl.kernel_work_group_info.LOCAL_MEM_SIZE, device.cl
+        )
+
+    def launch(self, size: tuple[int, ...], group: tuple[int, ...], *args: Any) -> None:
+        if self.device.has_lowered_limits:
+            self._check_limits(group, args)
+        super().launch(size, group, *args)
+
+    def _check_limits(self, group: tuple[int, ...], args: tuple[Any, ...]) -> None:
+        device = self.device
+        local = self.local_memory + sum(x.size for x in args if isinstance(x, cl.LocalMemory))
+        passed = sum(memoryview(x).nbytes if isinstance(x, _BY_VALUE) else 8 for x in args)
+        for what, wanted, limit in (
+            ("work-items", math.prod(group), device.max_group_size),
+            ("bytes of local memory", 0 if device.ptx else local, device.local_memory),
+            ("bytes of arguments", passed, device.argument_bytes),
+        ):
+            if wanted > limit:
+                raise RuntimeError(f"{self.label} needs {wanted} {what}, and the limit is {limit}")
+
+
 class Program(dict[str, Kernel]):
     """A built program: `program["name"]` is one of its kernels."""
 
@@ -95,7 +125,9 @@ class Program(dict[str, Kernel]):
 
     def __missing__(self, name: str) -> Kernel:
         label = self._label if name == "run" else f"{self._label}: {name}"
-        kernel = self[name] = Kernel(self._device, self._built, name, label)
+        device = self._device
+        kind = _GuardedKernel if device.has_lowered_limits else Kernel
+        kernel = self[name] = kind(device, self._built, name, label)
         return kernel
 
 
@@ -113,7 +145,8 @@ def _capability_macros(device: Device) -> str:
 
 
 def _options(device: Device) -> str:
-    return "-w" + " -cl-fp32-correctly-rounded-divide-sqrt" * device.exact_division
+    rounding = " -cl-fp32-correctly-rounded-divide-sqrt" * device.exact_division
+    return "-w" + rounding + " -cl-std=CL1.1" * ("cl1.2" in device.disabled)
 
 
 def _build(device: Device, code: str | bytes, label: str) -> Any:
