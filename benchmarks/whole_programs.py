@@ -4,6 +4,7 @@ python benchmarks/whole_programs.py [--profile] [NAME ...]
 """
 
 import argparse
+import os
 import statistics
 
 import numpy as np
@@ -26,6 +27,7 @@ def main():
     parser.add_argument("names", nargs="*", metavar="NAME", default=list(PROGRAMS))
     parser.add_argument("--profile", action="store_true", help="show each program's kernels")
     args = parser.parse_args()
+    os.environ["SCIPY_ARRAY_API"] = "1"
     device = clarray.empty(0).device
     peer, ratios, wrong = peers(device)[-1], [], False
     print(f"{device}, beside {peer.__name__}")

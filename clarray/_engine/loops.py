@@ -55,9 +55,10 @@ def _convert(x: str, source: np.dtype, target: np.dtype) -> str:
         return f"F(to_double)({x})"
     # float16 overflows before an integer has too many digits for float32.
     is_long = kind(source) in "iu" and source.itemsize >= 4 and target is not FLOAT16
-    if is_half(target) and (source is FLOAT64 or is_long):
-        return _rounded(f"F(to_sticky_float)({x})", target)
-    return _rounded(f"CONVERT({scalar}, {x})", target)
+    if not is_half(target):
+        return f"CONVERT({scalar}, {x})"
+    wide = f"F(to_sticky_float)({x})" if source is FLOAT64 or is_long else f"CONVERT(float, {x})"
+    return f"decode_{CTYPES[target].name}(encode_{CTYPES[target].name}({wide}))"
 
 
 @cache

@@ -175,7 +175,7 @@ _ROWS = [
     Op(np.rint, {"f": "RINT(a)", "c": "F(make)(RINT(a.re), RINT(a.im))"},
        exact=True),
     Op(np.ldexp, {"f": "F(ldexp)(a, JOIN(VECTOR(convert_int), _sat)(b))"}, DIVISION),
-    Op(np.nextafter, {"f": "F(nextafter)(a, b)", "f16": "a == b ? a : F(next_float16)(a, b)",
+    Op(np.nextafter, {"f": "F(nextafter)(a, b)", "f16": "F(next_float16)(a, b)",
                       "bf16": "F(next_bfloat16)(a, b)"}),
     # NumPy's float16 steps upwards, and its other types away from zero.
     Op(np.spacing, {"f": "F(spacing)(a)",

@@ -77,8 +77,14 @@ typedef S F(scalar);
 typedef STORED F(stored);
 
 #if IS_HALF
-INLINE T F(decode)(VECTOR(STORED) raw) { return F(widen)(raw); }
-INLINE VECTOR(STORED) F(encode)(T x) { return F(narrow)(x); }
+// A GPU's conversions may drop the sign of a NaN, which `signbit` and `copysign` would show.
+#define SIGN_OF(bits) ((bits) & (GPU_STYLE ? 0x80000000u : 0u))
+INLINE T F(decode)(VECTOR(STORED) raw) {
+  return AS(float, AS(uint, F(widen)(raw)) | SIGN_OF(CONVERT(uint, raw) << 16));
+}
+INLINE VECTOR(STORED) F(encode)(T x) {
+  return F(narrow)(x) | CONVERT(ushort, SIGN_OF(AS(uint, x)) >> 16);
+}
 INLINE T F(rounded)(T x) { return F(widen)(F(narrow)(x)); }
 #elif IS_BOOL
 INLINE T F(decode)(T raw) { return raw != (char)0; }

@@ -8,9 +8,9 @@ from clarray._engine import evaluate
 ALL_HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 
 
-def same_bits(result, expected):
+def same_bits(result, expected, nan_signs=False):
     same(result, expected)
-    numbers = ~np.isnan(expected)
+    numbers = ~np.isnan(expected) | nan_signs
     np.testing.assert_array_equal(
         np.signbit(np.asarray(result))[numbers], np.signbit(expected)[numbers]
     )
@@ -18,14 +18,14 @@ def same_bits(result, expected):
 
 @pytest.mark.parametrize("wide", ["float32", "float64"])
 def test_all_float16_values_cast_both_ways(wide):
-    same_bits(xp.asarray(ALL_HALVES).astype(wide), ALL_HALVES.astype(wide))
+    same_bits(xp.asarray(ALL_HALVES).astype(wide), ALL_HALVES.astype(wide), wide == "float32")
     # Each value, each tie between neighbours, and the numbers on either side of those.
     exact = np.sort(ALL_HALVES[np.isfinite(ALL_HALVES)]).astype(wide)
     ties = np.concatenate([(exact[1:] + exact[:-1]) / 2, [65520, -65520]], dtype=wide)
     beside = [np.nextafter(ties, np.array(way, wide)) for way in (np.inf, -np.inf)]
     extremes = np.array([np.finfo(wide).max, np.finfo(wide).tiny], wide)
     a = np.concatenate([ALL_HALVES.astype(wide), ties, *beside, extremes])
-    same_bits(xp.asarray(a).astype(np.float16), a.astype(np.float16))
+    same_bits(xp.asarray(a).astype(np.float16), a.astype(np.float16), wide == "float32")
 
 
 def test_float16_is_rounded_after_every_operation():

@@ -38,6 +38,13 @@ def test_casts_to_other_dtypes():
         same_bits(result[fits], EVERY_VALUE.astype(dtype)[fits])
 
 
+def rounded_once(host):
+    """Round to odd in float32 first, since some releases of ml_dtypes would round twice."""
+    near, exact = host.astype(np.float32), host.astype(np.longdouble)
+    above, below = abs(near) > abs(exact), abs(near) < abs(exact)
+    return ((near.view(np.uint32) - above) | above | below).view(np.float32).astype(BFLOAT16)
+
+
 def test_casts_from_other_dtypes():
     ties = (np.arange(1 << 16, dtype="uint32") << 16 | 0x8000).view("float32")
     hosts = [np.resize(samples(np.dtype(d), 4096)[0], ties.shape) for d in DTYPES[:-2]]
@@ -46,7 +53,7 @@ def test_casts_from_other_dtypes():
         whole = random(ties.shape, "int16").astype(dtype) << 8 * np.dtype(dtype).itemsize - 16
         hosts.append(whole + (np.arange(whole.size) % 3 - 1).astype(dtype))
     for host, result in zip(hosts, fetch([xp.asarray(host).astype(BFLOAT16) for host in hosts])):
-        same_bits(result, host.astype(BFLOAT16))
+        same_bits(result, rounded_once(host))
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,8 @@ def errors(twin, operands, result, expected):
         truth = twin(*map(precise, operands))
         error = ulps(result, truth, twin in (np.logaddexp, np.logaddexp2))
         return error, 0.51 if dtype.itemsize == 2 else REAL_BOUNDS[twin.__name__], truth
+    if twin is np.nextafter:  # between zeros, C returns the second; NumPy's float16 did not always
+        expected = np.where(operands[0] == operands[1], operands[1], expected)
     return differing(result, expected, twin not in EITHER_ZERO), 0, expected
 
 
