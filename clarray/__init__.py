@@ -108,6 +108,7 @@ from ._namespace.timing import synchronize
 from ._namespace.ufunc import ufunc
 from ._runtime.device import Device
 from ._runtime.discovery import devices
+from ._runtime.faults import DeviceLostError
 from ._runtime.options import options
 from ._runtime.profiling import profile
 

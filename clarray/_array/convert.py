@@ -35,9 +35,9 @@ def ordered_layout(
 
 def filled(device: Device, view: Layout, value: Any) -> ndarray:
     """Return a new array with a dense layout, and one scalar everywhere."""
-    check_size(device, view.nbytes)
     if obstacle(device, view.dtype):
         return from_host(device, np.broadcast_to(view.dtype.type(value), view.shape), view)
+    check_size(device, view.nbytes)
     args = (constant(device, value, view.dtype, view.shape),)
     return wrap(evaluate.defer(device, view, COPY, args))
 

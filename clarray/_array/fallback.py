@@ -12,20 +12,13 @@ from .._engine.dtypes import canonical
 from .._engine.layout import layout, see_through
 from .._runtime import profiling
 from .._runtime.device import Device
-from .._runtime.options import current
+from .._runtime.options import FallbackError as FallbackError
+from .._runtime.options import FallbackWarning, current, permit_fallback
 from .convert import common_device
 from .ndarray import alias, ndarray
 from .registry import implements
 from .transfer import from_host, host_array, to_host
 from .write import write
-
-
-class FallbackError(RuntimeError):
-    """A result had to be computed on the host, and `fallback="raise"` forbids that."""
-
-
-class FallbackWarning(RuntimeWarning):
-    """A result was computed on the host."""
 
 
 @cache
@@ -140,12 +133,8 @@ def fallback(
     name = getattr(function, "__name__", repr(function))
     if isinstance(owner := getattr(function, "__self__", None), np.ufunc):
         name = f"{owner.__name__}.{name}"
-    policy = current().fallback
-    if policy == "raise":
-        raise FallbackError(f"{name} would run on the host, because {reason}")
-    if policy == "warn":
-        warnings.warn(f"{name} ran on the host, because {reason}", FallbackWarning, stacklevel=3)
-    elif reason.endswith("no float64"):
+    permit_fallback(name, reason)
+    if reason.endswith("no float64") and current().fallback == "allow":
         _explain_missing_float64(device)
 
     start, visit = time.perf_counter(), _Visit()

@@ -7,7 +7,7 @@ import numpy as np
 from .._engine import evaluate
 from .._engine.dtypes import BOOL, canonical
 from .._engine.graph import Node
-from .._engine.layout import Layout, axis_order, dense_like, dense_strides, layout
+from .._engine.layout import Layout, axis_order, dense_like, dense_strides, layout, overlay
 from .._engine.loops import COPY
 from .._runtime import memory
 from .._runtime.context import lock
@@ -39,12 +39,6 @@ def from_host(device: Device, host: np.ndarray, view: Layout | None = None) -> n
     return x
 
 
-def overlay(data: np.ndarray, offset: int, view: Layout) -> np.ndarray:
-    """Return a NumPy view of some host memory."""
-    size = view.dtype.itemsize
-    return np.ndarray(view.shape, view.dtype, data, offset * size, [s * size for s in view.strides])
-
-
 @implements("to_host")
 def to_host(x: ndarray) -> np.ndarray:
     """Return a new, writable NumPy array with the same elements and memory order."""
@@ -67,7 +61,7 @@ def to_host(x: ndarray) -> np.ndarray:
             offset, view, span = 0, node.layout, view.size
         buffer = evaluate.stored((node, offset, view)).buffer
         start = (offset + view.low) * view.dtype.itemsize
-        if device.is_host:
+        if buffer.__class__ is np.ndarray:
             return overlay(buffer, offset, view).copy("K")
         if view.is_c:
             host = np.empty(view.shape, view.dtype)

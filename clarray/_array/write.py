@@ -8,12 +8,12 @@ import numpy as np
 from .._engine import evaluate
 from .._engine.dtypes import UINT64, canonical
 from .._engine.graph import Edge, Node, nobody, superseded
-from .._engine.layout import Layout, Strided, axis_order, broadcast, layout
+from .._engine.layout import Layout, Strided, axis_order, broadcast, layout, overlay
 from .._engine.loops import COPY
 from .._runtime.context import lock
 from .convert import as_array, cast_edge, common_device, convert, warn_if_discarding
 from .ndarray import alias, ndarray, node_of
-from .transfer import host_array, overlay, to_host
+from .transfer import host_array, to_host
 from .values import constant, edge_of, obstacle
 
 _WORTH_MOVING = 1 << 18  # elements; below this the launches for a border cost more than they save
@@ -65,9 +65,9 @@ def write(target: ndarray, value: Any) -> None:
 
 def _move_bytes(target: ndarray, value: ndarray) -> None:
     """Write values of the target's dtype where no kernel can compute with that dtype."""
-    node = node_of(target)
-    if node.device.is_host:
-        overlay(node.buffer, target._offset, target._layout)[...] = to_host(value)
+    if node_of(target).buffer.__class__ is np.ndarray:
+        with lock:
+            overlay(*writable(target))[...] = to_host(value)
         return
     words = target.itemsize // 8
 

@@ -1,14 +1,17 @@
 """When pending work runs: on demand, before a write, and when a graph has grown too large."""
 
+import contextlib
 from collections.abc import Callable, Hashable
 
 from .._runtime import memory
 from .._runtime.context import lock
-from .._runtime.device import Device
+from .._runtime.device import HOST, Device
 from .._runtime.options import current
-from .dtypes import INT64
+from .._runtime.programs import BuildError
+from .dtypes import INT64, needs_fp64
 from .elementwise import plan_elementwise
 from .graph import EVERYTHING, Edge, Node, reach
+from .interpret import interpret
 from .layout import CACHED, Layout, Strided, as_table, dense_like, layout, may_overlap
 from .loops import COPY, Loop, cast, look_up
 from .plan import Plan, without_shapes
@@ -25,13 +28,18 @@ FUSE_AT_ONCE = 1 << 16
 _MAX_OUTPUTS = 8  # of one kernel; more would make each combination of results a new compile
 _HEADROOM = 64 << 20  # growth in memory use that is never worth a search for old inputs
 
+# A pending value needs no memory if it is only reduced, so it may exceed the device's. Beyond this
+# many bytes it is taken for a mistake.
+_LARGEST_PENDING = 1 << 40
+
 _seen: set[Hashable] = set()
 _watermarks: dict[Device, int] = {}
+_releasing: set[Device] = set()
 
 
 def defer(device: Device, layout: Layout, loop: Loop, args: tuple[Edge, ...]) -> Node:
     """Return a node for an operation, which normally runs later."""
-    if not layout.size:
+    if not 0 < layout.nbytes <= _LARGEST_PENDING:
         return allocate(device, layout)
     node = Node(device, layout, loop, args)
     if not current().fusion:
@@ -72,29 +80,53 @@ def _cut_below(node: Node) -> None:
 
 def allocate(device: Device, layout: Layout) -> Node:
     """Return a stored node with undefined contents."""
-    if layout.size and not device.is_host:
-        used = memory.bytes_in_use(device)
-        if used + layout.nbytes > _watermarks.get(device, _HEADROOM):
-            _release_inputs(device)
-            used = memory.bytes_in_use(device)
-            _watermarks.pop(device, None)
-        used += layout.nbytes
-        mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
-        _watermarks[device] = min(mark, _watermarks.get(device, mark))
     node = Node(device, layout, None, ())
-    node.buffer = memory.allocate(device, layout.nbytes) if layout.size else None
+    if not layout.size:
+        return node
+    if not device.fp64 and (device.is_host or needs_fp64(layout.dtype)):
+        node.buffer = memory.allocate(HOST, layout.nbytes)
+        return node
+    used = memory.bytes_in_use(device)
+    if used + layout.nbytes > _watermarks.get(device, _HEADROOM):
+        memory.check_size(device, layout.nbytes)
+        _release_inputs(device, 2)
+        used = memory.bytes_in_use(device)
+        _watermarks.pop(device, None)
+    try:
+        node.buffer = memory.allocate(device, layout.nbytes)
+    except MemoryError:
+        if not _release_inputs(device, 1):
+            raise
+        node.buffer = memory.allocate(device, layout.nbytes)
+    used += layout.nbytes
+    mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
+    _watermarks[device] = min(mark, _watermarks.get(device, mark))
     return node
 
 
-def _release_inputs(device: Device) -> None:
-    """Compute the values that keep much more memory alive than they would take themselves."""
+def _release_inputs(device: Device, ratio: int) -> bool:
+    """Compute the values that keep alive `ratio` times the memory that they would take themselves.
+
+    Return whether that freed any.
+    """
     with lock:
-        for node in named_pending():
-            if node.device is device:
-                orphans = [n for n in reach([node], Node.sources) if n.buffer and not n.is_named]
-                if sum(n.layout.nbytes for n in orphans) >= 2 * node.layout.nbytes:
-                    del orphans
-                    evaluate([node])
+        if device in _releasing:
+            return False
+        before = memory.bytes_in_use(device)
+        try:
+            _releasing.add(device)
+            for node in sorted(named_pending(), key=lambda node: node.layout.nbytes):
+                if node.device is device and _pinned_bytes(node) >= ratio * node.layout.nbytes:
+                    with contextlib.suppress(MemoryError):
+                        evaluate([node])
+        finally:
+            _releasing.discard(device)
+        return memory.bytes_in_use(device) < before
+
+
+def _pinned_bytes(node: Node) -> int:
+    below = reach([node], Node.sources)
+    return sum(n.layout.nbytes for n in below if n.buffer is not None and not n.is_named)
 
 
 def named_pending() -> list[Node]:
@@ -130,7 +162,14 @@ def _evaluate_together(nodes: list[Node]) -> None:
         device = nodes[0].device
         trace = Trace([node.whole for node in nodes])
         if _make_fusable(device, trace, nodes[0].layout, nodes, 1):
-            finish(device, trace, nodes, plan_elementwise)
+            try:
+                finish(device, trace, nodes, plan_elementwise)
+                continue
+            except MemoryError as error:
+                shortage = str(error)
+            del trace  # which holds old inputs too
+            if not _release_inputs(device, 1):
+                raise MemoryError(shortage)
 
 
 def stored(edge: Edge) -> Strided:
@@ -214,7 +253,12 @@ def finish(
         buffers.append(_buffer_for(node, view, spare))
         trace.add_store(number, buffers[-1], 0, view)
     alignments = tuple([offset & 15 for offset in trace.offsets]) if device.style == "gpu" else ()
-    planner(device, tuple(trace.steps), alignments).launch(trace, *results)
+    try:
+        planner(device, tuple(trace.steps), alignments).launch(trace, *results)
+    except BuildError as refusal:
+        if planner is not plan_elementwise:
+            raise
+        interpret(device, trace, refusal)
     for node in trace.inlined:
         node.uses += 1
     for node, buffer in zip(wanted + kept, buffers):

@@ -76,6 +76,12 @@ def as_table(view: Layout) -> Table:
     return Table(view.dtype, view.shape, view.strides)
 
 
+def overlay(data: np.ndarray, offset: int, view: Layout) -> np.ndarray:
+    """Return a NumPy view of some host memory."""
+    size = view.dtype.itemsize
+    return np.ndarray(view.shape, view.dtype, data, offset * size, [s * size for s in view.strides])
+
+
 class Strided(NamedTuple):
     """Computed data, as hand-written kernels take it."""
 

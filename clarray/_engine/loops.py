@@ -1,7 +1,9 @@
 """Operations bound to dtypes: the instructions of generated kernels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +21,7 @@ class Loop:
     scope: np.dtype
     code: str
     cost: int = CHEAP
+    twin: Callable[..., Any] | None = None  # NumPy's way, unless this is a cast or a gather
 
 
 # Passes a value on unchanged. It never reaches a kernel's source.
@@ -37,7 +40,7 @@ def bind(op: Op, inputs: tuple[np.dtype, ...], result: np.dtype) -> Loop | None:
     for key in (",".join(CTYPES[d].name for d in inputs), CTYPES[scope].name, kind(scope)):
         if key in codes:
             code = codes[key] if op.exact else _rounded(codes[key], result)
-            return Loop(op.name, inputs, result, widened(scope), code, op.cost)
+            return Loop(op.name, inputs, result, widened(scope), code, op.cost, op.twin)
     return None
 
 

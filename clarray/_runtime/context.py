@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import deque
+from collections import OrderedDict, deque
 from functools import cached_property
 from typing import Any
 
@@ -14,14 +14,34 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 lock = threading.RLock()
 
 
+class Bounded(OrderedDict[Any, Any]):
+    """A dictionary that forgets its oldest entries. Reading it costs nothing extra."""
+
+    LIMIT = 2048
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, value)
+        while len(self) > self.LIMIT:
+            self.popitem(last=False)
+
+
 class Context:
     """Everything that clarray holds open on one device."""
 
-    def __init__(self, device: cl.Device, borrowed: cl.Context | None = None) -> None:
-        self.cl = borrowed or cl.Context([device])
-        self.queue = cl.CommandQueue(self.cl, device)
+    def __init__(self, device: Any, borrowed: cl.Context | None = None) -> None:
+        """`device` is one of clarray's."""
+        self.name, self.memory, self.options = str(device), device.memory, device.build_options
+        self.identity = "\0".join((self.name, device.driver, self.options))  # for the disk cache
+        self.cl = borrowed or cl.Context([device.cl])
+        self.queue = cl.CommandQueue(self.cl, device.cl)
         self.pool = MemoryPool(ImmediateAllocator(self.queue))
-        self.programs: dict[Any, Any] = {}
+        self.programs = Bounded()
+        self.refusals = Bounded()  # what the compiler said of sources that it could not build
+        self.has_reported_refusal = False
+        self.verdict: Any = None  # see probe.py
+        self.pulse: Any = None  # see faults.py, also for the next two
+        self.trusted_until = 0.0
+        self.loss = ""
         self.launches = 0
         self.milestone: cl.Event | None = None
         self.uploads: deque[cl.Event] = deque(maxlen=64)  # these keep their host data alive

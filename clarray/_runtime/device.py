@@ -6,6 +6,7 @@ import re
 
 import pyopencl as cl
 
+from . import faults
 from .context import Context, Fork, lock
 
 # "wgmma" and "mma" each remove one rung of the matrix product ladder; "ptx" removes both.
@@ -86,6 +87,8 @@ class Device:
         self.exact_division = self.platform == "Oclgrind" or bool(
             device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         )
+        rounding = " -cl-fp32-correctly-rounded-divide-sqrt" * self.exact_division
+        self.build_options = "-w" + rounding + " -cl-std=CL1.1" * ("cl1.2" in self.disabled)
 
         self.compute_units: int = device.max_compute_units
         lowered = _lowered_limits()
@@ -110,13 +113,13 @@ class Device:
         if self._context is None:
             with lock:
                 if self._context is None:
-                    self._context = Context(self.cl)
+                    self._context = Context(self)
                     opened.append(self)
         return self._context
 
     def finish(self) -> None:
         """Wait for everything that has been enqueued."""
-        self.context.queue.finish()
+        faults.finish(self.context)
 
     def __copy__(self) -> "Device":
         return self

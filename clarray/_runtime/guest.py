@@ -17,7 +17,7 @@ class Guest(Device):
 
     def __init__(self, context: cl.Context, device: cl.Device) -> None:
         super().__init__(device)
-        self._context = Context(device, context)
+        self._context = Context(self, context)
         self._own_queue = self._context.queue
         self._last: tuple[cl.CommandQueue, cl.Event] | None = None
 

@@ -1,18 +1,20 @@
 """Device memory, and copies to and from it."""
 
+import contextlib
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
-from . import profiling
+from . import faults, profiling
 from .context import lock
 from .device import Device
 
-# A pooled OpenCL buffer; on the host device, a NumPy array of bytes.
+# A pooled OpenCL buffer; or on the host, where float64 also lives if its device has none, a NumPy
+# array of bytes.
 Buffer = Any
 
 # Every buffer has this many spare bytes, so a kernel may load a whole vector that starts at the
@@ -31,10 +33,14 @@ def bytes_in_use(device: Device) -> int:
 
 def check_size(device: Device, nbytes: int) -> None:
     """Refuse a buffer that could never exist. Some drivers would fail only when it is used."""
-    if not device.is_host and nbytes + PADDING > device.max_buffer:
+    if device.is_host:
+        return
+    if nbytes + PADDING > device.max_buffer:
         raise MemoryError(
             f"cannot allocate {nbytes:,} bytes: {device} allows {device.max_buffer:,} in one buffer"
         )
+    if nbytes > device.memory:
+        raise MemoryError(f"cannot allocate {nbytes:,} bytes: {device} has {device.memory:,}")
 
 
 def allocate(device: Device, nbytes: int) -> Buffer:
@@ -53,11 +59,13 @@ def allocate(device: Device, nbytes: int) -> Buffer:
             pool.free_held()
         try:
             return pool.allocate(size)
-        except cl.MemoryError:
-            pass
-    raise MemoryError(
-        f"cannot allocate {nbytes:,} bytes on {device}: {used:,} of {device.memory:,} are in use"
-    )
+        except cl.Error:
+            faults.check_pulse(device.context)
+    faults.trim(device.context)
+    if pool.active_bytes + size <= device.memory:
+        with contextlib.suppress(cl.Error):
+            return pool.allocate(size)
+    raise faults.out_of_memory(device.context, f"allocate {nbytes:,} bytes")
 
 
 @cache
@@ -91,12 +99,8 @@ def _staged_copy(device: Device, buffer: Buffer, offset: int, host: np.ndarray, 
         list(threads.map(copy_share, range(_STAGES)))
 
 
-def upload(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> None:
-    """Copy a C-contiguous array to a byte offset. The array may be changed afterwards."""
-    if device.is_host:
-        buffer[offset : offset + host.nbytes] = host.reshape(-1).view(np.uint8)
-        return
-    context, start = device.context, time.perf_counter()
+def _copy_up(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> None:
+    context = device.context
     if host.nbytes <= _SMALL:
         event = cl.enqueue_copy(
             context.queue, buffer, host.tobytes(), dst_offset=offset, is_blocking=False
@@ -106,18 +110,38 @@ def upload(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> Non
         _staged_copy(device, buffer, offset, host, up=True)
     else:
         cl.enqueue_copy(context.queue, buffer, host.reshape(-1).view(np.uint8), dst_offset=offset)
+
+
+def upload(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> None:
+    """Copy a C-contiguous array to a byte offset. The array may be changed afterwards."""
+    if buffer.__class__ is np.ndarray:
+        buffer[offset : offset + host.nbytes] = host.reshape(-1).view(np.uint8)
+        return
+    start = time.perf_counter()
+    try:
+        _copy_up(device, buffer, offset, host)
+    except cl.Error as error:
+        again = partial(_copy_up, device, buffer, offset, host)
+        faults.retry(device.context, error, f"to receive {host.nbytes:,}", again)
     profiling.record("transfer", "to the device", time.perf_counter() - start, host.nbytes)
 
 
 def download(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> None:
     """Fill a C-contiguous array from a byte offset, after the work that is queued."""
     data = host.reshape(-1).view(np.uint8)
-    if device.is_host:
+    if buffer.__class__ is np.ndarray:
         data[:] = buffer[offset : offset + host.nbytes]
         return
-    start = time.perf_counter()
-    if device.kind == "gpu" and host.nbytes > 2 * _STAGE:
-        _staged_copy(device, buffer, offset, host, up=False)
-    else:
-        cl.enqueue_copy(device.context.queue, data, buffer, src_offset=offset)
-    profiling.record("transfer", "to the host", time.perf_counter() - start, host.nbytes)
+    context, start = device.context, time.perf_counter()
+    try:
+        if device.kind == "gpu" and host.nbytes > 2 * _STAGE:
+            _staged_copy(device, buffer, offset, host, up=False)
+        else:
+            cl.enqueue_copy(context.queue, data, buffer, src_offset=offset)
+    except cl.Error as error:
+        again = partial(cl.enqueue_copy, context.queue, data, buffer, src_offset=offset)
+        faults.retry(context, error, f"to send {host.nbytes:,}", again)
+    end = time.perf_counter()
+    if end > context.trusted_until:
+        faults.check_pulse(context)
+    profiling.record("transfer", "to the host", end - start, host.nbytes)

@@ -1,6 +1,7 @@
 """Settings that a thread or task can change for itself."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,14 @@ from typing import Literal, NamedTuple
 
 _POLICIES = ("allow", "warn", "raise")
 _SWITCHES = dict.fromkeys(("1", "true", "on"), True) | dict.fromkeys(("0", "false", "off"), False)
+
+
+class FallbackError(RuntimeError):
+    """A result had to be computed on the host, and `fallback="raise"` forbids that."""
+
+
+class FallbackWarning(RuntimeWarning):
+    """A result was computed on the host."""
 
 
 class Options(NamedTuple):
@@ -33,6 +42,15 @@ def _defaults() -> Options:
 def current() -> Options:
     """Return the options in force for this thread or task."""
     return _overrides.get() or _defaults()
+
+
+def permit_fallback(name: str, reason: str) -> None:
+    """Raise or warn, if the options say so, before something runs on the host."""
+    policy = current().fallback
+    if policy == "raise":
+        raise FallbackError(f"{name} would run on the host, because {reason}")
+    if policy == "warn":
+        warnings.warn(f"{name} ran on the host, because {reason}", FallbackWarning, stacklevel=4)
 
 
 @contextmanager

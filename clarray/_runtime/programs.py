@@ -1,30 +1,28 @@
 """Building programs and launching their kernels.
 
-This file alone uses pyopencl's low-level `_Program` and `_set_arg_buf`. The public `Program` adds
-a second cache, of pickles, and the public `set_arg` takes 8 microseconds over a scalar.
+This uses pyopencl's low-level `_set_arg_buf`: the public `set_arg` takes 8 microseconds a scalar.
 """
 
-import contextlib
 import math
 import time
+import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from pyopencl._cl import _Program
 
-from . import cache, profiling
+from . import faults, memory, probe, profiling
+from .compiler import BuildError as BuildError
+from .compiler import build
 from .context import Fork, lock
 from .device import Device
+from .options import FallbackWarning
 from .resources import kernel_text
 
 _RUN_AHEAD = 512  # launches between waits, so that a long loop cannot fill the driver's queue
 _BY_VALUE = (bytes, np.generic)
-
-
-class BuildError(RuntimeError):
-    """The driver refused a kernel's source."""
 
 
 class Kernel:
@@ -54,24 +52,45 @@ class Kernel:
                 else:
                     kernel.set_arg(index, arg)
             if profiling.active:
-                context.queue.finish()
-                event = cl.enqueue_nd_range_kernel(context.timed_queue, kernel, size, group)
-                event.wait()
-                profiling.record(
-                    "launch", self.label, (event.profile.end - event.profile.start) / 1e9
-                )
+                self._launch_timed(size, group)
                 return
             context.launches += 1
             at_milestone = context.launches % _RUN_AHEAD == 0
             if at_milestone and context.milestone is not None:
-                context.milestone.wait()  # first, so that Ctrl-C here leaves nothing half done
-            event = cl.enqueue_nd_range_kernel(context.queue, kernel, size, group)
+                self._wait(context.milestone)  # first, so that Ctrl-C leaves nothing half done
+            try:
+                event = cl.enqueue_nd_range_kernel(context.queue, kernel, size, group)
+            except cl.Error as error:
+                event = self._retry(error, context.queue, size, group)
             if at_milestone:
                 context.milestone = event
 
+    def _launch_timed(self, size: tuple[int, ...], group: tuple[int, ...]) -> None:
+        faults.finish(self.context)
+        queue = self.context.timed_queue
+        try:
+            event = cl.enqueue_nd_range_kernel(queue, self.cl, size, group)
+        except cl.Error as error:
+            event = self._retry(error, queue, size, group)
+        self._wait(event)
+        profiling.record("launch", self.label, (event.profile.end - event.profile.start) / 1e9)
+
+    def _retry(self, error: cl.Error, queue: cl.CommandQueue, *sizes: Any) -> cl.Event:
+        enqueue = partial(cl.enqueue_nd_range_kernel, queue, self.cl, *sizes)
+        return faults.retry(self.context, error, f"to run {self.label}", enqueue)
+
+    def _wait(self, event: cl.Event) -> None:
+        try:
+            event.wait()
+        except cl.Error as error:
+            faults.lose(self.context, error)
+
 
 class _GuardedKernel(Kernel):
-    """Enforces `CLARRAY_LIMITS`, of which the driver knows nothing."""
+    """Enforces `CLARRAY_LIMITS`, and lends the device any buffers that live on the host.
+
+    Those are float64 arrays, which kernels can still move as bits, or see through integer views.
+    """
 
     __slots__ = ("device", "local_memory")
 
@@ -85,7 +104,17 @@ class _GuardedKernel(Kernel):
     def launch(self, size: tuple[int, ...], group: tuple[int, ...], *args: Any) -> None:
         if self.device.has_lowered_limits:
             self._check_limits(group, args)
-        super().launch(size, group, *args)
+        on_host = {id(x): x for x in args if x.__class__ is np.ndarray}
+        if not on_host:
+            super().launch(size, group, *args)
+            return
+        with lock:
+            lent = {key: memory.allocate(self.device, x.nbytes) for key, x in on_host.items()}
+            for key, buffer in lent.items():
+                memory.upload(self.device, buffer, 0, on_host[key])
+            super().launch(size, group, *[lent.get(id(x), x) for x in args])
+            for key, buffer in lent.items():
+                memory.download(self.device, buffer, 0, on_host[key])
 
     def _check_limits(self, group: tuple[int, ...], args: tuple[Any, ...]) -> None:
         device = self.device
@@ -108,61 +137,51 @@ class Program(dict[str, Kernel]):
     ) -> None:
         """Load `source` from the disk cache, or compile it. `patch` edits the compiled binary."""
         self._device, self._label = device, label
-        source = _capability_macros(device) + source
-        key = "\0".join((str(device), device.driver, _options(device), source))
-        if binary := cache.load(key):
-            with contextlib.suppress(BuildError, cl.Error):
-                self._built = _build(device, binary, label)
-                return
-        start = time.perf_counter()
-        self._built = _build(device, source, label)
-        binary = bytes(self._built.get_info(cl.program_info.BINARIES)[0])
-        if patch:
-            binary = patch(binary)
-            self._built = _build(device, binary, label)
-        cache.save(key, binary)
-        profiling.record("compile", label, time.perf_counter() - start)
+        source, start = _preamble(device) + source, time.perf_counter()
+        self._built, compiled = build(device.context, source, label, patch)
+        if compiled:
+            profiling.record("compile", label, time.perf_counter() - start)
 
     def __missing__(self, name: str) -> Kernel:
         label = self._label if name == "run" else f"{self._label}: {name}"
         device = self._device
-        kind = _GuardedKernel if device.has_lowered_limits else Kernel
+        kind = _GuardedKernel if device.has_lowered_limits or not device.fp64 else Kernel
         kernel = self[name] = kind(device, self._built, name, label)
         return kernel
 
 
-def _capability_macros(device: Device) -> str:
+def divides_exactly(device: Device) -> bool:
+    """Say whether kernels may use the driver's float32 division and square root.
+
+    CPU drivers that don't promise exact ones still use the processor's instructions.
+    """
+    expected = device.exact_division or device.kind == device.style == "cpu"
+    return expected and probe.verdict(device.context).division
+
+
+def _preamble(device: Device) -> str:
+    exact_halves = probe.verdict(device.context).halves
     flags = {
         "HAS_FP64": device.fp64,
         "HAS_FP16": device.fp16,
         "HAS_PTX": device.ptx,
-        "HAS_EXACT_DIVISION": device.exact_division,
+        "HAS_EXACT_DIVISION": divides_exactly(device),
+        "HAS_EXACT_HALVES": exact_halves,
         "IS_PADDED": device.is_padded,
         "IS_CPU": device.kind == "cpu",
         "IS_POCL": device.platform == "Portable Computing Language",
     }
-    return define(flags) + kernel_text("common.h")
+    halves = "" if exact_halves else kernel_text("device/soft_halves.h")
+    return define(flags) + kernel_text("common.h") + halves
 
 
-def _options(device: Device) -> str:
-    rounding = " -cl-fp32-correctly-rounded-divide-sqrt" * device.exact_division
-    return "-w" + rounding + " -cl-std=CL1.1" * ("cl1.2" in device.disabled)
-
-
-def _build(device: Device, code: str | bytes, label: str) -> Any:
-    context = device.context.cl
-    program: Any = (
-        _Program(context, code) if isinstance(code, str) else _Program(context, [device.cl], [code])
-    )
-    try:
-        program._build(options=_options(device).encode(), devices=[device.cl])
-    except cl.Error as error:
-        log = program.get_build_info(device.cl, cl.program_build_info.LOG)
-        failure = BuildError(f"{device} could not build {label}:\n{log or error}")
-        if isinstance(code, str):
-            failure.add_note("\n".join(f"{i:4} {t}" for i, t in enumerate(code.splitlines(), 1)))
-        raise failure from None
-    return program
+def report_refusal(device: Device, error: BuildError) -> str:
+    """Say, once for a device, that work goes round a kernel. Return the reason for a fallback."""
+    if not device.context.has_reported_refusal:
+        device.context.has_reported_refusal = True
+        message = f"such work runs on a slower kernel or on the host, because {str(error)[:2000]}"
+        warnings.warn(message, FallbackWarning, stacklevel=3)
+    return error.reason
 
 
 def define(macros: Mapping[str, int | str]) -> str:

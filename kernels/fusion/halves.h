@@ -16,6 +16,9 @@ INLINE ushort narrow_half(float x) {
 #define NARROW_LANE(number, lane) narrow_half(x.lane)
 INLINE VECTOR(float) widen_f16(VECTOR(ushort) bits) { return (VECTOR(float))(LANES(WIDEN_LANE)); }
 INLINE VECTOR(ushort) narrow_f16(VECTOR(float) x) { return (VECTOR(ushort))(LANES(NARROW_LANE)); }
+#elif !HAS_EXACT_HALVES
+INLINE VECTOR(float) widen_f16(VECTOR(ushort) bits) { return VECTOR(widen_softly)(bits); }
+INLINE VECTOR(ushort) narrow_f16(VECTOR(float) x) { return VECTOR(narrow_softly)(x); }
 #else
 INLINE VECTOR(float) widen_f16(VECTOR(ushort) bits) {
   return VECTOR(vload_half)(0, (const half *)&bits);

@@ -26,7 +26,10 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #define CONVERT(type, x) JOIN(convert_, VECTOR(type))(x)
 #endif
 
-#if IS_HALF
+#if IS_HALF && !HAS_EXACT_HALVES
+#define READ(p) widen_softly(*(p))
+#define READ_LANES(p) VECTOR(widen_softly)(LOAD(ELEMENT, p))
+#elif IS_HALF
 #define READ(p) vload_half(0, (__global const half *)(p))
 #define READ_LANES(p) VECTOR(vload_half)(0, (__global const half *)(p))
 #elif IS_BFLOAT
@@ -40,7 +43,10 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #define READ_LANES(p) CONVERT(SUM, LOAD(ELEMENT, p))
 #endif
 
-#if IS_HALF && NARROWS
+#if IS_HALF && NARROWS && !HAS_EXACT_HALVES
+#define WRITE(x, p) (*(p) = narrow_softly(x))
+#define WRITE_LANES(x, p) STORE(RESULT, VECTOR(narrow_softly)(x), p)
+#elif IS_HALF && NARROWS
 #define WRITE(x, p) vstore_half_rte(x, 0, (__global half *)(p))
 #define WRITE_LANES(x, p) JOIN(VECTOR(vstore_half), _rte)(x, 0, (__global half *)(p))
 #elif IS_BFLOAT && NARROWS

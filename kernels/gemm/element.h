@@ -28,7 +28,9 @@ typedef Stored4 Result4;
 #endif
 
 INLINE Sum widen(Stored x) {
-#if IS_HALF
+#if IS_HALF && !HAS_EXACT_HALVES
+  return widen_softly(x);
+#elif IS_HALF
   return vload_half(0, (const half *)&x);
 #elif IS_BFLOAT
   return as_float((uint)x << 16);
@@ -42,6 +44,8 @@ INLINE Sum widen(Stored x) {
 INLINE Result narrow(Sum x) {
 #if WIDE_RESULT
   return x;
+#elif IS_HALF && !HAS_EXACT_HALVES
+  return narrow_softly(x);
 #elif IS_HALF
   ushort bits;
   vstore_half_rte(x, 0, (half *)&bits);

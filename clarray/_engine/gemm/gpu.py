@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+from ..._runtime.programs import BuildError, report_refusal
 from ..layout import CACHED
 from . import hopper, mma, repack, thin, tiled
 from .grid import Geometry, Plan, geometry, signature
@@ -41,6 +42,12 @@ def _best_plan(*key: Any) -> Plan | repack.Restated:
 
 def _plans(shape: Geometry) -> Iterator[Plan | repack.Restated]:
     for rung in _LADDER:
-        with contextlib.suppress(MemoryError):  # a self-check needs some
+        try:
             if plan := rung(shape):
                 yield plan
+        except MemoryError:  # a self-check needs some
+            pass
+        except BuildError as refusal:
+            if rung is _LADDER[-1]:
+                raise
+            report_refusal(shape.device, refusal)

@@ -1,8 +1,8 @@
 // Correctly rounded division and square roots. OpenCL promises those for double, but allows float
-// some units in the last place unless the driver says otherwise. CPU drivers that don't say so
-// still use the processor's exact instructions. Elsewhere, integers correct the driver's estimate.
+// some units in the last place unless the driver says otherwise. Where it does not, or where a
+// probe finds it wrong, integers correct the driver's estimate.
 
-#if BITS == 64 || HAS_EXACT_DIVISION || (IS_CPU && !GPU_STYLE)
+#if BITS == 64 || HAS_EXACT_DIVISION
 
 INLINE T F(divide)(T a, T b) { return a / b; }
 INLINE T F(sqrt)(T a) { return sqrt(a); }
