@@ -117,7 +117,8 @@ __array_api_version__ = "2025.12"
 
 # As in NumPy, these include some of Python's own names, such as `max` and `sum`.
 __all__ = [
-    "Device", "FallbackError", "FallbackWarning", "False_", "True_", "__array_namespace_info__",
+    "Device", "DeviceLostError", "FallbackError", "FallbackWarning",
+    "False_", "True_", "__array_namespace_info__",
     "abs", "absolute", "acos", "acosh", "add", "all", "allclose", "amax", "amin", "angle", "any",
     "append", "apply_along_axis", "arange", "arccos", "arccosh", "arcsin", "arcsinh", "arctan",
     "arctan2", "arctanh", "argmax", "argmin", "argpartition", "argsort", "argwhere", "around",

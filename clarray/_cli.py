@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from ._bench import table
+from ._doctor import report
 from ._runtime.discovery import default_device, devices
 
 
@@ -34,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("devices", help="list the devices, and mark the default one")
+    doctor = commands.add_parser("doctor", help="describe the devices, and test the default one")
+    doctor.add_argument("--json", action="store_true", help="print JSON instead of text")
     bench = commands.add_parser("bench", help="time clarray beside NumPy, CuPy and CLBlast")
     bench.add_argument("--json", action="store_true", help="print JSON instead of a table")
     bench.add_argument("--sizes", type=_positive, nargs="+", metavar="N", help="sides of matrices")
@@ -42,6 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if args.command == "devices":
             return _list_devices()
+        if args.command == "doctor":
+            return report.run(args.json)
         return table.run(args.sizes, args.length, args.json)
     except (ValueError, MemoryError) as error:  # a bad setting, or sizes beyond the device
         print(f"clarray: {error}", file=sys.stderr)

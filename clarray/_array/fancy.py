@@ -15,6 +15,8 @@ from .._engine.ops import OPS, Op
 from .._engine.raw import has_groups
 from .._engine.select import BoundsCheck
 from .._runtime.context import lock
+from .._runtime.device import Device
+from .._runtime.programs import BuildError, report_refusal
 from .apply import apply, apply_into
 from .convert import as_array, common_device, convert
 from .fallback import fallback
@@ -78,9 +80,17 @@ def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
 
 def read(x: ndarray, key: Key) -> ndarray:
     """Return `x[key]`. The result is pending, unless the key is one mask of the whole array."""
-    device, view, last = node_of(x).device, x._layout, key[-1]
-    if reason := obstacle(device, view.dtype):
-        return fallback(operator.getitem, (x, _for_numpy(key)), {}, reason)
+    device = node_of(x).device
+    if not (reason := obstacle(device, x._layout.dtype)):
+        try:
+            return _read(device, x, key)
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    return fallback(operator.getitem, (x, _for_numpy(key)), {}, reason)
+
+
+def _read(device: Device, x: ndarray, key: Key) -> ndarray:
+    view, last = x._layout, key[-1]
     if (
         last.__class__ is ndarray
         and last._layout.dtype.kind in "iu"
@@ -173,9 +183,15 @@ def assign(x: ndarray, key: Key, value: Any) -> None:
     """Do `x[key] = value`. Where indices repeat, the last wins."""
     check_writeable(x)
     device = common_device(x, value)
-    if reason := obstacle(device, x.dtype):
-        fallback(operator.setitem, (x, _for_numpy(key), value), {}, reason)
-        return
+    if not (reason := obstacle(device, x.dtype)):
+        try:
+            return _assign(device, x, key, value)
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    fallback(operator.setitem, (x, _for_numpy(key), value), {}, reason)
+
+
+def _assign(device: Device, x: ndarray, key: Key, value: Any) -> None:
     chosen = Selection(x, key)
     if not chosen.arrays:
         write(chosen.view, value)
@@ -216,11 +232,17 @@ def apply_at(op: Op, x: ndarray, key: Any, value: Any = None) -> None:
     given = (x.dtype, *(operand.dtype for operand in extra))
     *inputs, result = map(canonical, twin.resolve_dtypes((*given, None)))
     loop = loops.bind(op, tuple(inputs), result)
-    if reason := obstacle(device, *given, *inputs, result) or missing_loop(op, loop):
-        fallback(twin.at, (x, _for_numpy(key), *extra), {}, reason)
-        return
-    assert loop is not None
-    chosen = Selection(x, key)
+    if not (reason := obstacle(device, *given, *inputs, result) or missing_loop(op, loop)):
+        assert loop is not None
+        try:
+            return _apply_at(op, loop, Selection(x, key), extra)
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    fallback(twin.at, (x, _for_numpy(key), *extra), {}, reason)
+
+
+def _apply_at(op: Op, loop: loops.Loop, chosen: Selection, extra: tuple[ndarray, ...]) -> None:
+    device, inputs = chosen.device, loop.inputs
     if not chosen.arrays:
         apply_into(chosen.view, op, chosen.view, *extra, casting="unsafe")
         return

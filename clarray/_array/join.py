@@ -1,7 +1,7 @@
 """Many arrays as one: side by side along an axis, or arranged by nested lists."""
 
 import math
-from itertools import chain, groupby
+from itertools import accumulate, chain, groupby
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ from .._engine.layout import Shape, axis_order, dense_strides, layout
 from .._engine.loops import COPY
 from .._runtime.context import lock
 from .._runtime.device import Device
+from .._runtime.programs import BuildError, report_refusal
 from .convert import as_array, common_device
 from .ndarray import alias, ndarray, node_of
 from .registry import implements
 from .transfer import host_array, to_host
-from .values import MAX_AXES, uninitialised
+from .values import MAX_AXES, obstacle, uninitialised
 from .views import reshaped
 from .write import write
 
@@ -55,7 +56,7 @@ def joined(device: Device, pieces: list[Any], axis: int, dtype: np.dtype) -> nda
             sources.append(as_array(together, device))
     strides = dense_strides(shape, axis_order(*{x._layout.strides for x in sources}))
     result = uninitialised(device, layout(dtype, shape, strides))
-    packing = len(sources) >= _WORTH_PACKING and not device.is_host
+    packing = len(sources) >= _WORTH_PACKING and not obstacle(device, dtype)
     packing = packing and result._layout.is_c and result.size <= pack.MAX_OFFSET
     rows, offset, small, others = math.prod(shape[:axis]), 0, [], []
     with lock:  # no other thread may reuse a piece's buffer before the launch
@@ -65,8 +66,13 @@ def joined(device: Device, pieces: list[Any], axis: int, dtype: np.dtype) -> nda
             else:
                 others.append((offset, x))
             offset += x._layout.shape[axis] * strides[axis]
-        if small:
-            pack.pack(device, dtype.itemsize, small, result._node.buffer, result.size // rows)
+        try:
+            if small:
+                pack.pack(device, dtype.itemsize, small, result._node.buffer, result.size // rows)
+        except BuildError as refusal:
+            report_refusal(device, refusal)
+            lengths = (x.shape[axis] * strides[axis] for x in sources)
+            others = list(zip(accumulate(lengths, initial=0), sources))
     for offset, x in others:
         write(alias(result, offset, layout(dtype, x.shape, strides)), x)
     return result

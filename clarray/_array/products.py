@@ -13,6 +13,7 @@ from .._engine.layout import CACHED, Layout, Shape, Strided, layout
 from .._engine.ops import OPS
 from .._runtime.context import lock
 from .._runtime.device import Device
+from .._runtime.programs import BuildError, report_refusal
 from .apply import apply, broadcast_shapes
 from .convert import convert, filled
 from .fallback import fallback
@@ -126,8 +127,11 @@ def matrix_product(
             else:
                 result = uninitialised(device, view)
                 target = Strided(result._node.buffer, 0, view)
-            gemm.multiply(device, matrices, left, right, target)
-        return result
+            try:
+                gemm.multiply(device, matrices, left, right, target)
+                return result
+            except BuildError as refusal:
+                reason = report_refusal(device, refusal)
     if reason:
         return _on_host(a, b, dtype, result_dtype, reason)
     if factors:

@@ -10,6 +10,7 @@ from .._engine import reduction
 from .._engine.dtypes import INT64, is_half, widened
 from .._engine.layout import CACHED, Layout, layout
 from .._engine.ops import ARGMAX, ARGMIN, Op
+from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
@@ -59,12 +60,15 @@ def reduce(
 
     if is_half(dtype):
         x = convert(x, dtype)
-    if reason := obstacle(device, x._layout.dtype, dtype):
-        if finds_position:
-            axis = axes[0] if len(axes) == 1 else None
-            return fallback(twin, (x, axis), {"keepdims": keepdims}, reason)
-        total = fallback(twin.reduce, (x, axes, widened(dtype)), {"keepdims": keepdims}, reason)
-        return convert(total, dtype)
-    node = reduction.reduce(device, op, edge_of(x), axes, dtype)
-    view = node.layout if keepdims else _without(node.layout, axes)
-    return wrap(node, view, not view.shape)
+    if not (reason := obstacle(device, x._layout.dtype, dtype)):
+        try:
+            node = reduction.reduce(device, op, edge_of(x), axes, dtype)
+            view = node.layout if keepdims else _without(node.layout, axes)
+            return wrap(node, view, not view.shape)
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    if finds_position:
+        axis = axes[0] if len(axes) == 1 else None
+        return fallback(twin, (x, axis), {"keepdims": keepdims}, reason)
+    total = fallback(twin.reduce, (x, axes, widened(dtype)), {"keepdims": keepdims}, reason)
+    return convert(total, dtype)

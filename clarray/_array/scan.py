@@ -11,6 +11,7 @@ from .._engine import loops
 from .._engine.dtypes import canonical, kind
 from .._engine.ops import Op
 from .._engine.scan import scan
+from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, warn_if_discarding
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
@@ -41,7 +42,10 @@ def accumulate(op: Op, x: ndarray, axis: int, dtype: Any = None) -> ndarray:
     if not x.size or x.shape[axis] == 1:
         return convert(x, dtype, copy=True)
     device, loop = node_of(x).device, loops.bind(op, (dtype, dtype), dtype)
-    if reason := obstacle(device, x.dtype, dtype) or missing_loop(op, loop):
-        return fallback(twin.accumulate, (x, axis, dtype), {}, reason)
-    warn_if_discarding(x.dtype, dtype)
-    return wrap(scan(device, op, edge_of(x), axis, dtype))
+    if not (reason := obstacle(device, x.dtype, dtype) or missing_loop(op, loop)):
+        try:
+            warn_if_discarding(x.dtype, dtype)
+            return wrap(scan(device, op, edge_of(x), axis, dtype))
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    return fallback(twin.accumulate, (x, axis, dtype), {}, reason)

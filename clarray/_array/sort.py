@@ -5,6 +5,7 @@ import numpy as np
 from .._engine import sort as engine
 from .._engine.dtypes import INT64, kind, widened
 from .._engine.layout import layout
+from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
@@ -29,10 +30,14 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool) -> ndarray
     device = node_of(x).device
     if not x.size or x.shape[axis] == 1:
         return filled(device, layout(INT64, x.shape), 0) if indices else x.copy()
-    if reason := obstacle(device):
+    reason = obstacle(device, x.dtype)
+    if axis == x.ndim - 1 and not reason:
+        try:
+            return wrap(engine.sort_rows(device, contiguous(x), descending, indices))
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    if reason:
         return fallback(_sort_on_host, (x, axis, descending, indices), {}, reason)
-    if axis == x.ndim - 1:
-        return wrap(engine.sort_rows(device, contiguous(x), descending, indices))
     axes = (*range(axis), *range(axis + 1, x.ndim), axis)
     rows = sort_real(permuted(x, axes), x.ndim - 1, descending, indices)
     return permuted(rows, tuple(map(axes.index, range(x.ndim)))).copy()
@@ -43,7 +48,10 @@ def search(table: ndarray, wanted: ndarray, right: bool) -> ndarray:
     device, dtype = node_of(table).device, np.result_type(table.dtype, wanted.dtype)
     if not table.size or not wanted.size:
         return filled(device, layout(INT64, wanted.shape), 0)
-    if reason := obstacle(device):
-        return fallback(np.searchsorted, (table, wanted, "right" if right else "left"), {}, reason)
-    table, wanted = convert(table, dtype), convert(wanted, dtype)
-    return wrap(engine.search(device, contiguous(table), contiguous(wanted), right))
+    if not (reason := obstacle(device, dtype)):
+        try:
+            table, wanted = convert(table, dtype), convert(wanted, dtype)
+            return wrap(engine.search(device, contiguous(table), contiguous(wanted), right))
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    return fallback(np.searchsorted, (table, wanted, "right" if right else "left"), {}, reason)

@@ -8,6 +8,7 @@ from .._engine.dtypes import widened
 from .._engine.gemm.substitute import block_rows, substitute
 from .._engine.ops import OPS
 from .._runtime.context import lock
+from .._runtime.programs import BuildError, report_refusal
 from .apply import apply_into, broadcast_shapes
 from .convert import convert
 from .fallback import fallback
@@ -28,8 +29,9 @@ def solve_triangular(
     device, dtype = a.device, widened(dtype)
     shape = broadcast_shapes(a.shape[:-2], b.shape[:-2]) + b.shape[-2:]
     b = stretched(b, shape)
+    given = a, b, dtype, lower, unit_diagonal
     if b.size and (reason := obstacle(device, a.dtype, b.dtype, dtype)):
-        return fallback(substitution, (a, b, dtype, lower, unit_diagonal), {}, reason)
+        return fallback(substitution, given, {}, reason)
     solution = convert(b, dtype, "C", copy=True)
     if not solution.size:
         return solution
@@ -52,7 +54,10 @@ def solve_triangular(
         apply_into(rest, OPS[np.subtract], rest, known)
         solve(second.start, second.stop)
 
-    solve(0, shape[-2])
+    try:
+        solve(0, shape[-2])
+    except BuildError as refusal:
+        return fallback(substitution, given, {}, report_refusal(device, refusal))
     return solution
 
 

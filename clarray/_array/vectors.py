@@ -6,6 +6,7 @@ from .._engine import select
 from .._engine.dtypes import BOOL, INT64, canonical
 from .._engine.layout import Shape, Strided, layout
 from .._runtime.device import Device
+from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
@@ -43,9 +44,12 @@ def true_positions(x: ndarray) -> ndarray:
     device = node_of(x).device
     if not x.size:
         return filled(device, layout(INT64, (0,)), 0)
-    if reason := obstacle(device):
-        return fallback(np.flatnonzero, (x,), {}, reason)
-    return wrap(select.compact(device, _mask(x), None))
+    if not (reason := obstacle(device)):
+        try:
+            return wrap(select.compact(device, _mask(x), None))
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    return fallback(np.flatnonzero, (x,), {}, reason)
 
 
 def masked(x: ndarray, mask: ndarray) -> ndarray:
@@ -53,9 +57,12 @@ def masked(x: ndarray, mask: ndarray) -> ndarray:
     device, x = node_of(x).device, vector(x)
     if not x.size:
         return x.copy()
-    if reason := obstacle(device):
-        return fallback(np.extract, (mask, x), {}, reason)
-    return wrap(select.compact(device, _mask(mask), stored(x)))
+    if not (reason := obstacle(device, x.dtype)):
+        try:
+            return wrap(select.compact(device, _mask(mask), stored(x)))
+        except BuildError as refusal:
+            reason = report_refusal(device, refusal)
+    return fallback(np.extract, (mask, x), {}, reason)
 
 
 def coordinates(flat: ndarray, shape: Shape) -> list[ndarray]:
@@ -68,6 +75,10 @@ def coordinates(flat: ndarray, shape: Shape) -> list[ndarray]:
     return [flat, *reversed(found)]
 
 
+def _tally_on_host(values: np.ndarray, bins: int) -> np.ndarray:
+    return np.bincount(values[(values >= 0) & (values < bins)].astype(INT64), minlength=bins)
+
+
 def tally(values: ndarray, bins: int) -> ndarray:
     """Count how often each of `range(bins)` is among some integers. Not for the host device."""
     device, values = node_of(values).device, vector(values)
@@ -76,6 +87,9 @@ def tally(values: ndarray, bins: int) -> ndarray:
         piece = values[start : start + select.MOST_TALLIED]
         tables = select.tally_tables(device, piece.size, bins)
         counts = filled(device, layout(canonical(np.uint32), (tables, bins)), 0)
-        select.tally(device, contiguous(piece), writable(counts))
+        try:
+            select.tally(device, contiguous(piece), writable(counts))
+        except BuildError as refusal:
+            return fallback(_tally_on_host, (values, bins), {}, report_refusal(device, refusal))
         total = total + (IMPLEMENTATIONS[np.sum](counts, 0, INT64) if tables > 1 else counts[0])
     return total

@@ -112,9 +112,11 @@ def _median(twin: Any, x: Any, axis: Any, out: Any, keepdims: bool) -> ndarray:
 
 
 def _interpolated(slices: _Slices, q: Any, method: str, weak: bool) -> ndarray:
+    if isinstance(slices.count, ndarray) and obstacle(slices.rows.device, FLOAT64):
+        slices.count = np.asarray(slices.count)[()]  # positions need float64; the elements don't
     n = slices.count
-    if isinstance(n, ndarray) and q.dtype.kind == "f":
-        n = convert(n, q.dtype)
+    if not isinstance(n, int) and q.dtype.kind == "f":
+        n = n.astype(q.dtype, copy=False)
     position = (_WHOLE | _BETWEEN)[method](n, q)
     if method in _WHOLE or position.dtype.kind != "f":
         return slices.pick(position)

@@ -1,5 +1,6 @@
 """Evenly spaced values, and grids of coordinates. None takes memory until it has to."""
 
+import contextlib
 import math
 import operator
 from collections.abc import Callable
@@ -10,16 +11,18 @@ import numpy as np
 from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, common_device, convert
 from .._array.fallback import fallback
-from .._array.ndarray import ndarray
+from .._array.ndarray import ndarray, wrap
 from .._array.registry import implements
 from .._array.transfer import host_array
 from .._array.values import checked_shape, obstacle, positions
 from .._array.views import reshaped
-from .._engine.dtypes import BOOL, INT64, canonical, kind, widened
+from .._engine.dtypes import BOOL, FLOAT32, INT64, canonical, kind, widened
 from .._engine.layout import Shape
 from .._engine.ops import OPS
+from .._engine.spaced import spaced
 from .._runtime.device import Device
 from .._runtime.discovery import find_device
+from .._runtime.programs import BuildError
 from .creation import empty
 from .elementwise import floor
 from .manipulation import broadcast_arrays, moveaxis
@@ -114,6 +117,13 @@ def _end_points(start: Any, stop: Any, device: Any) -> tuple[Any, Any, Device]:
     return dtype.type(start), dtype.type(stop), device
 
 
+def _needs_emulation(device: Device, step: Any, dtype: Any) -> bool:
+    """Say whether narrow floats are wanted from float64 steps, on a device that has no float64."""
+    if device.fp64 or device.is_host or dtype is None or type(step) is not np.float64:
+        return False
+    return widened(canonical(dtype)) is FLOAT32 and 0 < abs(float(step)) < math.inf
+
+
 @implements(np.linspace)
 def linspace(
     start: Any,
@@ -136,6 +146,13 @@ def linspace(
         distance = stop - start
         step = distance / intervals if intervals > 0 else math.nan
     index = _along(index_sums(device, (num,), (1,)), 0, distance.ndim + 1)
+    if _needs_emulation(device, step, dtype) and num and axis in (0, -1):
+        narrow = canonical(dtype)
+        with contextlib.suppress(BuildError), np.errstate(over="ignore"):
+            values = convert(wrap(spaced(device, start, step, num, narrow)), narrow)
+            if endpoint:
+                values = apply(_WHERE, index == intervals, narrow.type(stop), values)
+            return (values, step) if retstep else values
     counts = convert(index, distance.dtype)
     if intervals <= 0:
         values = counts * distance

@@ -15,6 +15,7 @@ from .._engine.dtypes import COMPLEX128, FLOAT64, UINT64, canonical, kind, widen
 from .._engine.layout import layout
 from .._engine.ops import OPS, make_complex
 from .._runtime.context import lock
+from .._runtime.programs import BuildError, report_refusal
 from .elementwise import isnan
 from .joining import concatenate
 from .numeric import clip
@@ -45,7 +46,7 @@ def _sliding_sums(signal: ndarray, taps: ndarray, before: int, count: int) -> nd
 
 
 def _convolved(twin: Any, a: Any, v: Any, mode: Any) -> ndarray:
-    a, v = as_arrays(a, v)
+    a, v = given = as_arrays(a, v)
     dtype = canonical(np.result_type(a.dtype, v.dtype))
     if reason := obstacle(a.device, dtype):
         return fallback(twin, (a, v, mode), {}, reason)
@@ -65,7 +66,10 @@ def _convolved(twin: Any, a: Any, v: Any, mode: Any) -> ndarray:
         "same": ((len(taps) - (swapped and twin is np.correlate)) // 2, len(signal)),
         "valid": (0, len(signal) - spare),
     }[mode]
-    return convert(_sliding_sums(signal, taps, before, count), dtype)
+    try:
+        return convert(_sliding_sums(signal, taps, before, count), dtype)
+    except BuildError as refusal:
+        return fallback(twin, (*given, mode), {}, report_refusal(a.device, refusal))
 
 
 @implements(np.convolve)

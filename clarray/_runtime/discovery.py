@@ -13,11 +13,15 @@ from .context import Fork, lock
 from .device import HOST, Device
 
 _EMBEDDED_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
-_EMULATED = ("openclon12", "basic render", "llvmpipe", "swiftshader", "oclgrind")
+# These draw on the CPU but call themselves GPUs. They are used only when named.
+_SOFTWARE = ("basic render", "llvmpipe", "softpipe", "swiftshader", "oclgrind")
+# These run OpenCL on top of Direct3D or Vulkan.
+_TRANSLATED = ("openclon12", "clvk", "zink")
 NO_DRIVER = (
     "no OpenCL driver was found, so clarray computes with NumPy on the host. Install your GPU's "
-    "driver, clarray's [cpu] extra (x86-64 Linux and Windows), or PoCL"
+    "driver, clarray's [cpu] extra (x86-64 Linux and Windows), or PoCL. `clarray doctor` says more"
 )
+skipped: list[str] = []  # the platforms and devices that were left out, each with the reason
 
 
 @contextlib.contextmanager
@@ -40,28 +44,61 @@ def _embedded_driver() -> Iterator[None]:
             os.environ["OCL_ICD_FILENAMES"] = before
 
 
-def _preference(device: Device) -> tuple[bool, bool, bool, int, str]:
-    """Sort key: real before emulated, GPUs before CPUs, then the larger or faster driver."""
-    emulated = any(word in str(device).lower() for word in _EMULATED)
+def is_software(device: Device) -> bool:
+    return any(word in str(device).lower() for word in _SOFTWARE)
+
+
+def is_translated(device: Device) -> bool:
+    return any(word in str(device).lower() for word in _TRANSLATED)
+
+
+def _preference(device: Device) -> tuple[bool, bool, bool, bool, int, str]:
+    """Sort key: native before emulated, GPUs before CPUs, then the larger or faster driver."""
+    emulated = is_software(device), is_translated(device)
     if device.kind == "cpu":
-        return emulated, True, "Intel" not in device.platform, 0, str(device)
-    integrated = bool(device.cl.host_unified_memory)
-    return emulated, False, integrated, -device.compute_units, str(device)
+        return *emulated, True, "Intel" not in device.platform, 0, str(device)
+    integrated = False
+    with contextlib.suppress(cl.Error):  # OpenCL 2.0 made this question optional
+        integrated = bool(device.cl.host_unified_memory)
+    return *emulated, False, integrated, -device.compute_units, str(device)
+
+
+def _devices_of(platform: cl.Platform) -> Iterator[Device]:
+    """Yield what works. One broken driver or device must not hide the others."""
+    name, listed = "a platform", []
+    try:
+        name = platform.name
+        listed = platform.get_devices()
+    except cl.Error as error:
+        skipped.append(f"{name}: {error}")
+    else:
+        if not listed:
+            hint = ": set RUSTICL_ENABLE to your GPU's Mesa driver" * ("rusticl" in name.lower())
+            skipped.append(f"{name} lists no device{hint}")
+    for device in listed:
+        try:
+            if device.available and device.compiler_available:
+                yield Device(device)
+            else:
+                skipped.append(f"{device.name} ({name}) is unavailable, or has no compiler")
+        except cl.Error as error:
+            skipped.append(f"a device of {name}: {error}")
 
 
 @cache
 def _discover() -> tuple[Device, ...]:
     platforms = []
+    skipped.clear()
     with _embedded_driver(), contextlib.suppress(cl.Error):  # an error here means "no drivers"
         platforms = cl.get_platforms()
-    Fork.drivers_loaded = bool(platforms)
+    Fork.drivers_loaded |= bool(platforms)
     found: list[Device] = []
     for platform in platforms:
-        with contextlib.suppress(cl.Error):  # one broken driver must not hide the others
-            # Twin cards share a platform; a driver that is registered twice has two.
-            known = {str(device) for device in found}
-            usable = [d for d in platform.get_devices() if d.available and d.compiler_available]
-            found += [device for device in map(Device, usable) if str(device) not in known]
+        # Twin cards share a platform; a driver that is registered twice has two.
+        known = {str(device) for device in found}
+        found += [device for device in _devices_of(platform) if str(device) not in known]
+    native = {device.name for device in found if not is_translated(device)}
+    found = [device for device in found if not (is_translated(device) and device.name in native)]
     return (*sorted(found, key=_preference), HOST)
 
 
@@ -84,7 +121,7 @@ def find_device(wanted: Device | str | int | None) -> Device:
         return HOST
     known = devices()
     if text in ("gpu", "cpu"):
-        matches = [device for device in known if device.kind == text]
+        matches = [device for device in known if device.kind == text and not is_software(device)]
     elif text.isdecimal() and int(text) < len(known):
         matches = [known[int(text)]]
     elif text.isdecimal() and len(text) < 3:  # "4090" is part of a name, but "7" is a bad index
@@ -108,7 +145,12 @@ def default_device() -> Device:
             return find_device(wanted)
         except ValueError as error:
             raise ValueError(f"CLARRAY_DEVICE: {error}") from None
-    best = devices()[0]
-    if best.is_host:
-        warnings.warn(NO_DRIVER, RuntimeWarning, stacklevel=2)
-    return best
+    for device in devices()[:-1]:
+        try:
+            if not is_software(device) and device.context:
+                return device
+        except cl.Error as error:  # a card that another process holds exclusively, say
+            message = f"{device} cannot be opened, so the next device is used: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+    warnings.warn(NO_DRIVER, RuntimeWarning, stacklevel=2)
+    return HOST

@@ -119,7 +119,7 @@ class _GuardedKernel(Kernel):
     def _check_limits(self, group: tuple[int, ...], args: tuple[Any, ...]) -> None:
         device = self.device
         local = self.local_memory + sum(x.size for x in args if isinstance(x, cl.LocalMemory))
-        passed = sum(memoryview(x).nbytes if isinstance(x, _BY_VALUE) else 8 for x in args)
+        passed = sum(len(x) if isinstance(x, bytes) else 8 for x in args)
         for what, wanted, limit in (
             ("work-items", math.prod(group), device.max_group_size),
             ("bytes of local memory", 0 if device.ptx else local, device.local_memory),

@@ -76,6 +76,7 @@ def test_positions_among_the_worst_possible_values(shape, axis):
 @pytest.mark.parametrize(
     "shape, axis", [((3_000_017,), 0), ((1_000_003, 3), 0), ((3, 1_000_003), 1)]
 )
+@needs_opencl
 def test_sums_are_as_accurate_as_pairwise_ones(shape, axis):
     for a in (np.full(shape, 0.1, np.float32), abs(random(shape))):
         exact = a.sum(axis, dtype=np.float64)

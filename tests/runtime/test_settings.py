@@ -1,27 +1,9 @@
 """Settings that are read once in a process, so each test starts its own."""
 
 import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from support import needs_opencl
-
-ROOT = Path(__file__).parents[2]
-
-
-def run(code, **env):
-    """Return what a fresh interpreter prints, errors included."""
-    done = subprocess.run(
-        [sys.executable, "-c", f"import numpy as np, clarray as xp\n{code}"],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])} | env,
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    return done.stdout + done.stderr
-
+from support import needs_opencl, run
 
 HALF_SUM = """
 x, y = xp.asarray([7.0390625], xp.float16), xp.asarray([7.20703125], xp.float16)
@@ -99,7 +81,9 @@ os.wait()
     assert "'spawn'" in run(code)
 
 
-@pytest.mark.parametrize("name", ["DEVICE", "FALLBACK", "FUSION", "DISABLE", "MEMORY_LIMIT"])
+@pytest.mark.parametrize(
+    "name", ["DEVICE", "FALLBACK", "FUSION", "DISABLE", "MEMORY_LIMIT", "LIMITS"]
+)
 @needs_opencl
 def test_a_bad_setting_is_named(name):
     output = run("xp.ones(2) + 1", **{f"CLARRAY_{name}": "nonsense"})

@@ -1,0 +1,1 @@
+"""`clarray doctor`: what each device can do, and whether it computes correctly."""
