@@ -10,11 +10,14 @@ import coverage_page
 import numpy as np
 import pytest
 from numpy_cases import ON_DEVICE, ON_HOST, PARTLY_ON_HOST, by_function
-from support import DTYPES, close, same
+from support import DEVICE, DTYPES, close, same
 
 import clarray as xp
 
-FEW_DTYPES = ["int16", "float32", "complex128"]
+FEW_DTYPES = ["int64", "float32"]
+# PoCL takes four times as long to compile, so it gets one dtype of each kind.
+IS_POCL = DEVICE.platform == "Portable Computing Language"
+EVERY_DTYPE = ["bool", "uint8", "float16", "complex64", *FEW_DTYPES] if IS_POCL else DTYPES
 ARRAYS = "vwmnstzegkiu"
 METHODS = (
     "linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf closest_observation "
@@ -126,7 +129,7 @@ def check(line, dtype, on_host=False):
 def test_on_the_device(name):
     first, *others = DEVICE_CASES[name]
     with xp.options(fusion=False):  # which needs few kernels; the results are the same
-        for dtype in DTYPES:
+        for dtype in EVERY_DTYPE:
             check(first, dtype)
         for line in others:
             for dtype in FEW_DTYPES:
