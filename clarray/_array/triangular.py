@@ -38,7 +38,7 @@ def solve_triangular(
     x = reshaped(solution, (-1, *shape[-2:]))
     a = reshaped(stretched(convert(a, dtype), shape[:-2] + a.shape[-2:]), (-1, *a.shape[-2:]))
 
-    most = block_rows(device, shape[-1])
+    most = block_rows(device, dtype, shape[-1])
 
     def solve(start: int, end: int) -> None:
         if end - start <= most:

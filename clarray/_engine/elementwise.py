@@ -6,16 +6,21 @@ from functools import lru_cache
 from .._runtime.device import Device
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
+from .._runtime.tuning import tuned
 from .layout import CACHED, Shape, axis_order, collapse
 from .plan import Plan, operands
 from .space import ALIGNED, CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
 from .trace import STORE, Step
 
 _WARP = 32
-_TILES = {"gpu": (32, 8), "cpu": (32, 4)}  # rows and chunks
-_CPU_RUN = 2048  # the most chunks for one work-item
-_CPU_WORK = 4096  # and the least work, in chunks times steps, that is worth handing to a thread
+TILES = {"gpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 8}, "cpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 4}}
+_CPU_WORK = 4096  # the least work, in chunks times steps, that is worth handing to a thread
 _CPU_SHORT_ROW = 8  # below this, gathering full chunks beats loading mostly empty ones
+
+
+def defaults(device: Device) -> dict[str, int]:
+    """Return a GPU's work-group size, or the most chunks for one work-item of a CPU."""
+    return {"GROUP": gpu_group(device)} if device.style == "gpu" else {"RUN": 2048}
 
 
 def _transposed_axis(sizes: Shape, strides: list[Shape]) -> int | None:
@@ -35,7 +40,8 @@ def plan_elementwise(device: Device, steps: tuple[Step, ...], alignments: tuple[
     target = len(views) - sum(step[0] is STORE for step in steps)
     order = axis_order(views[target].strides)
     sizes, strides = collapse(views[target].shape, [view.strides for view in views], order)
-    gpu = device.style == "gpu"
+    gpu, variant = device.style == "gpu", views[target].dtype.name
+    parameters = defaults(device) | tuned(device, "elementwise", variant)
     width = CPU_WIDTH
     if gpu:
         streamed = [v for v in views if v.high - v.low + 1 >= v.size]  # those not broadcast
@@ -44,7 +50,8 @@ def plan_elementwise(device: Device, steps: tuple[Step, ...], alignments: tuple[
     axes, tile = list(range(len(sizes))), (0, 0)
     if (transposed := _transposed_axis(sizes, strides)) is not None:
         axes.insert(-1, axes.pop(transposed))
-        tile, in_row = _TILES[device.style], 1
+        sides = TILES[device.style] | tuned(device, "transpose", variant)
+        tile, in_row = (sides["TILE_ROWS"], sides["TILE_CHUNKS"]), 1
     else:
         in_row = count_row_axes(sizes, width, math.inf if gpu else _CPU_SHORT_ROW)
     space = Space(sizes, strides, axes[-in_row:], axes[:-in_row])
@@ -59,10 +66,10 @@ def plan_elementwise(device: Device, steps: tuple[Step, ...], alignments: tuple[
 
     chunks, group = space.chunks, 1
     if gpu:
-        per_group = group = gpu_group(device)
+        per_group = group = parameters["GROUP"]
     else:
         share = max(chunks // (4 * device.compute_units), _CPU_WORK // len(steps), 1)
-        per_group = fields["run"] = min(share, _CPU_RUN)
+        per_group = fields["run"] = min(share, parameters["RUN"])
     return Plan(
         device,
         steps,

@@ -58,14 +58,18 @@ class Plan:
         launch: tuple[int, int],
         loop_source: Callable[[], str],
         ending: Ending | None = None,
+        tuning: tuple[int, ...] = (),
     ) -> None:
-        """`launch` is the number of work-groups and their size; `loop_source` defines `run`."""
+        """`launch` is the number of work-groups and their size; `loop_source` defines `run`.
+
+        `tuning` holds any other tuned values that are in that source.
+        """
         bare = without_shapes(steps)
         if len(bare) == 2 and bare[0][0] is LOAD and bare[1][0] is STORE and not ending:
             # A plain copy moves bits, which keeps even the payloads of 16-bit NaNs.
             dtype = bare[0][1] if kind(bare[0][1]) == "c" else canonical(f"u{bare[0][1].itemsize}")
             bare = (LOAD, dtype), (STORE, dtype, 0)
-        programs, key = device.context.programs, (bare, form, ending)
+        programs, key = device.context.programs, (bare, form, ending, launch[1], tuning)
         if key not in programs:
             names = [step[0].name for step in steps if isinstance(step[0], Loop)]
             label = " ".join(names[:12] + ["..."] * (len(names) > 12)) or "copy"

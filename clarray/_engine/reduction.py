@@ -14,6 +14,7 @@ from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
+from .._runtime.tuning import tuned
 from . import loops
 from .codegen import Ending, function_name, in_scope
 from .dtypes import BOOL, CTYPES, INT64, kind, widened
@@ -26,9 +27,6 @@ from .space import CPU_WIDTH, Divisor, Space, count_row_axes, gpu_group, gpu_wid
 from .trace import Step
 
 _BLOCK = 16  # steps added one after another; at most as many blocks are then added in turn
-_PANEL = 128  # chunks of output that one CPU work-item carries down the reduced axes
-_CPU_TASK = 2048  # steps for one work-item
-_GPU_THREADS = 4096  # work-items per compute unit that keep a GPU busy to the end of a launch
 
 _IDENTITIES: dict[Any, Any] = {
     **dict.fromkeys((np.add, np.logical_or, np.logical_xor, np.bitwise_or, np.bitwise_xor), 0),
@@ -40,6 +38,15 @@ _IDENTITIES: dict[Any, Any] = {
     **dict.fromkeys((np.hypot, np.gcd), 0),
     np.bitwise_and: -1,
 }
+
+
+def defaults(device: Device) -> dict[str, int]:
+    """Return the parameters that tuning can change. None of them lengthens a run of additions."""
+    if device.style == "gpu":
+        # So many work-items for each compute unit keep a GPU busy to the end of a launch.
+        return {"GROUP": gpu_group(device), "ITEMS_PER_UNIT": 4096, "UNROLL": 4}
+    # The steps for one work-item, and the chunks of output that it carries down the reduced axes.
+    return {"TASK": 2048, "PANEL": 128}
 
 
 def can_reduce(op: Op) -> bool:
@@ -76,6 +83,7 @@ class Schedule:
         self, device: Device, op: Op, source: Layout, axes: tuple[int, ...], dtype: np.dtype
     ) -> None:
         self.op, self.shape = op, source.shape
+        self.parameters = defaults(device) | tuned(device, "reduction", source.dtype.name)
         wanted, dtype = dtype, widened(dtype)
         self.finds_position = op in (ARGMAX, ARGMIN)
         combine = loops.bind(op, (dtype, dtype), BOOL if self.finds_position else dtype)
@@ -113,7 +121,8 @@ class Schedule:
         self.places = layout(INT64, self.partial.shape, self.partial.strides)
 
     def _form_teams(self, device: Device, outputs: int) -> None:
-        group, busy = gpu_group(device), device.compute_units * _GPU_THREADS
+        group = self.parameters["GROUP"]
+        busy = device.compute_units * self.parameters["ITEMS_PER_UNIT"]
         # A work-item takes about eight steps, more when there is plenty of work for all.
         share = min(max(outputs * self.steps // busy, 8), 4 * _BLOCK)
         if self.along:
@@ -148,17 +157,19 @@ class Schedule:
         outputs = self.result.size if self.along else space.chunks
         fields |= {"outputs": outputs, "steps": self.steps, "span": self.span}
         fields["segments"] = Divisor(self.segments)
-        group = 1
+        group, panel = 1, self.parameters.get("PANEL", 0)
+        # Several loads in flight hide a GPU's latency; a long body does that by itself.
+        unroll = self.parameters["UNROLL"] if self.gpu and len(steps) < 12 else 1
         if self.gpu:
-            group = gpu_group(device)
+            group = self.parameters["GROUP"]
             blocks = -(-outputs // (group // self.team))
             fields |= {"team_shift": self.team.bit_length() - 1, "blocks": Divisor(blocks)}
             groups = blocks * self.segments
         elif self.along:
-            run = fields["run"] = max(_CPU_TASK // min(self.steps + 4, self.span), 1)
+            run = fields["run"] = max(self.parameters["TASK"] // min(self.steps + 4, self.span), 1)
             groups = -(-outputs * self.segments // run)
         else:
-            run = fields["run"] = _PANEL if outputs * self.segments > 8 * _PANEL else _PANEL // 8
+            run = fields["run"] = panel if outputs * self.segments > 8 * panel else panel // 8
             groups = -(-outputs // run) * self.segments
 
         def source() -> str:
@@ -170,17 +181,16 @@ class Schedule:
                 "COMBINE": function_name(self.combine),
                 "IDENTITY": _identity(self.op, dtype),
                 "BLOCK": _BLOCK,
-                "PANEL": _PANEL,
+                "PANEL": panel,
                 "GROUP": group,
                 "GROUP_SHIFT": group.bit_length() - 1,
-                # Several loads in flight hide a GPU's latency; a long body does that by itself.
-                "UNROLL_STEPS": f'_Pragma("unroll {4 if self.gpu and len(steps) < 12 else 1}")',
+                "UNROLL_STEPS": f'_Pragma("unroll {unroll}")',
             }
             return define(macros) + in_scope(dtype, kernel_text(f"reduce/{device.style}.cl"))
 
         written = (self.partial.dtype, INT64) if self.finds_position else (self.partial.dtype,)
         ending = Ending(self.combine, written, self.along)
-        return Plan(device, steps, form, fields, (groups, group), source, ending)
+        return Plan(device, steps, form, fields, (groups, group), source, ending, (panel, unroll))
 
 
 _schedule = lru_cache(CACHED)(Schedule)

@@ -23,18 +23,21 @@ class Processor(NamedTuple):
     prefetches: int  # whether the driver's compiler takes `__builtin_prefetch`
 
 
+def default_processor(device: Device) -> Processor:
+    """Return the parameters that suit a processor's registers."""
+    width = min(64, max(16, 4 * device.cl.native_vector_width_float))
+    if width == 64:  # AVX-512: 32 registers
+        return Processor(width, 6, 4, 2048, 512 << 10, False)
+    if platform.machine().lower() in ("aarch64", "arm64"):  # NEON: 32 registers
+        return Processor(width, 6, 4, 2048, 256 << 10, False)
+    return Processor(width, 6, 2, 1024, 192 << 10, False)  # AVX2 and SSE: 16 registers
+
+
 @cache
 def processor(device: Device, dtype: np.dtype) -> Processor:
     """Return the parameters for products of a dtype."""
-    width = min(64, max(16, 4 * device.cl.native_vector_width_float))
-    if width == 64:  # AVX-512: 32 registers
-        default = Processor(width, 6, 4, 2048, 512 << 10, False)
-    elif platform.machine().lower() in ("aarch64", "arm64"):  # NEON: 32 registers
-        default = Processor(width, 6, 4, 2048, 256 << 10, False)
-    else:  # AVX2 and SSE: 16 registers
-        default = Processor(width, 6, 2, 1024, 192 << 10, False)
-    stored = tuned(device, "gemm_packed", "all") | tuned(device, "gemm_packed", dtype.name)
-    return default._replace(**{name.lower(): value for name, value in stored.items()})
+    stored = tuned(device, "gemm_packed", dtype.name)
+    return default_processor(device)._replace(**{key.lower(): n for key, n in stored.items()})
 
 
 class Types(NamedTuple):

@@ -6,13 +6,14 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.programs import load_program
+from ..._runtime.tuning import tuned
 from ..layout import CACHED, Layout, layout
 from .cpu import processor, types
 from .problem import Problem
 from .tasks import Blocking, Launch, Task, divide, extent, round_up, steps
 
-_STREAMS = 8
-_RESULTS_BYTES = 16 << 10  # of one task; they stay in the level 1 cache
+# The results of one task should stay in the level 1 cache.
+DEFAULTS = {"STREAMS": 8, "RESULTS_BYTES": 16 << 10}
 # Dot products beat tiles if k is long, and the thinner side's sums fill only a few bytes.
 _LONG, _FEW = 256, 32
 _DEPTH = 256  # how many terms are added one after another
@@ -52,14 +53,16 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> tuple[Launc
         a, b = _transposed(b), _transposed(a)
     kind = types(processor(device, a.dtype), a.dtype, result)
     whole = extent(a, b)
-    results = _RESULTS_BYTES // kind.sum_bytes // min(whole.m, whole.n)
+    parameters = DEFAULTS | tuned(device, "gemm_streamed", a.dtype.name)
+    streams = parameters["STREAMS"]
+    results = parameters["RESULTS_BYTES"] // kind.sum_bytes // min(whole.m, whole.n)
     depth = _DEPTH * (kind.lanes if dots else 1)
     # Short pieces of rows would defeat the processor's prefetching.
-    unit = Task(1, _STREAMS, _STREAMS if dots else results // 4, depth)
+    unit = Task(1, streams, streams if dots else results // 4, depth)
     most = whole._replace(m=results, n=results)
     task = divide(whole, most, unit, kind.lanes, device.compute_units, streams=True)
     blocking = Blocking(depth, 2 * round_up(task.m * task.n, kind.lanes))
-    program = load_program(device, "gemm/streamed.cl", None, **kind.macros, STREAMS=_STREAMS)
+    program = load_program(device, "gemm/streamed.cl", None, **kind.macros, STREAMS=streams)
     return Launch(device, program, kind, a, b, task, blocking), swapped
 
 

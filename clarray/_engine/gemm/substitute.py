@@ -1,20 +1,34 @@
 """Solving with a small triangular block. See `kernels/gemm/substitute.cl`."""
 
 import struct
+from functools import cache
+
+import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.programs import load_program
+from ..._runtime.tuning import tuned
 from ..dtypes import CTYPES, kind
 from ..layout import Strided
 from ..space import gpu_group
 from .tasks import pieces, round_up
 
-_BLOCKS = {"gpu": 64, "cpu": 256}  # the most rows
+
+def defaults(device: Device) -> dict[str, int]:
+    """Return the rows in a block, for many columns and for few, and a GPU's work-group size."""
+    if device.style == "gpu":
+        return {"ROWS": 64, "THIN_ROWS": 64, "GROUP": min(32, gpu_group(device))}
+    return {"ROWS": 64, "THIN_ROWS": 256}
 
 
-def block_rows(device: Device, columns: int) -> int:
+@cache
+def _parameters(device: Device, dtype: np.dtype) -> dict[str, int]:
+    return defaults(device) | tuned(device, "triangular", dtype.name)
+
+
+def block_rows(device: Device, dtype: np.dtype, columns: int) -> int:
     """Return how many rows to substitute at once. With few columns, launches are the main cost."""
-    return _BLOCKS[device.style] if columns <= 16 else 64
+    return _parameters(device, dtype)["THIN_ROWS" if columns <= 16 else "ROWS"]
 
 
 def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagonal: bool) -> None:
@@ -33,7 +47,8 @@ def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagona
     parts = 2 if kind(dtype) == "c" else 1
     on_gpu = device.style == "gpu"
     lanes = 2 if on_gpu else 64 * parts // dtype.itemsize
-    group = min(32, gpu_group(device)) if on_gpu else 1
+    parameters = _parameters(device, dtype)
+    group = parameters["GROUP"] if on_gpu else 1
     each = pieces(columns * parts, lanes)
     places = a_start, a_batch, a_row, a_column, x_start, x_batch, x_row
     sizes = rows, columns * parts, each, entries * each, unit_diagonal
@@ -45,7 +60,7 @@ def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagona
         REAL=real,
         PARTS=parts,
         LANES=lanes,
-        BLOCK=_BLOCKS[device.style],
+        BLOCK=max(parameters["ROWS"], parameters["THIN_ROWS"]),
         GROUP=group,
     )
     program["run"].launch((round_up(entries * each, group),), (group,), a.buffer, x.buffer, block)

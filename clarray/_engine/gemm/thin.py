@@ -6,7 +6,7 @@ from ..layout import Layout
 from .grid import Geometry, Plan, sum_size, tiling
 
 # By whether the wide operand's lines run along k. ALONG is the most items that share one line.
-_DEFAULTS = {
+DEFAULTS = {
     True: {"ITEMS": 128, "ALONG": 128, "GROUPS_PER_UNIT": 16},
     False: {"ITEMS": 256, "ALONG": 32, "GROUPS_PER_UNIT": 4},
 }
@@ -36,7 +36,7 @@ def plan(shape: Geometry) -> Plan | None:
         return None
     wide, vectors = (shape.a, shape.b) if m >= n else (shape.b, shape.a)
     variant = f"{shape.dtype} {'rows' if wide.along_k else 'columns'}"
-    parameters = _DEFAULTS[wide.along_k] | tuned(device, "gemm_thin", variant)
+    parameters = DEFAULTS[wide.along_k] | tuned(device, "gemm_thin", variant)
     # More reads in flight pay where each is narrow, or has a line to itself.
     run = 8 if vectors.outer == 1 and k >= 1024 and (wide.along_k or not wide.has_quads) else 4
     room = device.local_memory // (4 * sum_size(shape.dtype))

@@ -7,7 +7,7 @@ from ..._runtime.tuning import tuned
 from .grid import Geometry, Plan, ceil_div, sum_size, tiling
 
 # The largest tile, by the bytes in a sum. The 64 registers of sums suit most GPUs.
-_DEFAULTS = {
+DEFAULTS = {
     4: {"TILE_M": 128, "TILE_N": 128, "TILE_K": 8, "WORK_M": 8, "WORK_N": 8},
     8: {"TILE_M": 128, "TILE_N": 64, "TILE_K": 8, "WORK_M": 8, "WORK_N": 4},
     16: {"TILE_M": 32, "TILE_N": 64, "TILE_K": 8, "WORK_M": 4, "WORK_N": 4},
@@ -49,7 +49,7 @@ def _direct_plan(shape: Geometry) -> Plan:
 def _candidates(shape: Geometry) -> Iterator[dict[str, int]]:
     """Yield the parameters that suit a product, then ever smaller ones for lesser devices."""
     device, size = shape.device, sum_size(shape.dtype)
-    best = _DEFAULTS[size] | tuned(device, "gemm_tiled", shape.dtype.name)
+    best = DEFAULTS[size] | tuned(device, "gemm_tiled", shape.dtype.name)
     m, n, k = shape.sizes
     tile_m, tile_n = _side(m, best["TILE_M"]), _side(n, best["TILE_N"])
     splits = max(1, k // (4 * _SHORTEST_SPLIT))
