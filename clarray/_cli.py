@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ._bench import table
 from ._doctor import report
 from ._runtime.discovery import default_device, devices
+from ._tuner import command as tune
 
 
 def _list_devices() -> int:
@@ -41,12 +42,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     bench.add_argument("--json", action="store_true", help="print JSON instead of a table")
     bench.add_argument("--sizes", type=_positive, nargs="+", metavar="N", help="sides of matrices")
     bench.add_argument("--length", type=_positive, metavar="N", help="length of vectors")
+    tune.add_options(commands.add_parser("tune", help="find faster kernel parameters"))
     args = parser.parse_args(argv)
     try:
         if args.command == "devices":
             return _list_devices()
         if args.command == "doctor":
             return report.run(args.json)
+        if args.command == "tune":
+            return tune.run(args)
         return table.run(args.sizes, args.length, args.json)
     except (ValueError, MemoryError) as error:  # a bad setting, or sizes beyond the device
         print(f"clarray: {error}", file=sys.stderr)

@@ -41,7 +41,7 @@ _IDENTITIES: dict[Any, Any] = {
 
 
 def defaults(device: Device) -> dict[str, int]:
-    """Return the parameters that tuning can change. None of them lengthens a run of additions."""
+    """Return the parameters that tuning can change. `_BLOCK` bounds the error, so it is fixed."""
     if device.style == "gpu":
         # So many work-items for each compute unit keep a GPU busy to the end of a launch.
         return {"GROUP": gpu_group(device), "ITEMS_PER_UNIT": 4096, "UNROLL": 4}

@@ -20,7 +20,7 @@ ALIGNMENT = 8
 
 # Multiply-adds of float32 that one compute unit is given in one launch, as a power of two: about
 # a fifth of a second on the slowest GPUs, where a display watchdog allows two seconds.
-_LAUNCH_WORK_LOG2 = 30
+LAUNCH_WORK_LOG2 = 30
 _UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 _pack_offsets = struct.Struct("3q").pack
 
@@ -152,7 +152,7 @@ class Geometry(NamedTuple):
 
     def launch_work(self) -> int:
         """Return how many multiply-adds one compute unit may be given in one launch."""
-        log2 = tuned(self.device, "gemm_launch", "all").get("WORK_LOG2", _LAUNCH_WORK_LOG2)
+        log2 = tuned(self.device, "gemm_launch", "all").get("WORK_LOG2", LAUNCH_WORK_LOG2)
         parts = 2 if self.dtype.kind == "c" else 1
         slowness = 4 if self.dtype.itemsize // parts == 8 else 1
         return (1 << log2) // (slowness * parts * parts)

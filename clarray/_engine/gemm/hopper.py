@@ -54,12 +54,15 @@ _RECORD_BYTES = 3 * 8192 + 128  # the pieces of 64 x 64 floats, and a flag
 _SCRATCH_SHARE = 16  # the pieces of one operand may take this fraction of the device's memory
 
 
+def is_offered(device: Device) -> bool:
+    """Return whether a device has the instructions."""
+    return device.ptx and device.sm == 90 and "wgmma" not in device.disabled
+
+
 @cache
 def supports(device: Device, dtype: np.dtype) -> bool:
     """Return whether this rung works for a dtype on a device."""
-    if not device.ptx or device.sm != 90 or "wgmma" in device.disabled:
-        return False
-    if dtype.name not in ("float16", "bfloat16", "float32"):
+    if not is_offered(device) or dtype.name not in ("float16", "bfloat16", "float32"):
         return False
     size = dtype.itemsize
     works = passes_check(device, dtype, _PATHS[size], OPTIONS[size][0], make_plan)

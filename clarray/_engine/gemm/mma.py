@@ -28,6 +28,14 @@ OPTIONS = {
 _FAST_FLOAT64 = (80, 90, 100)
 
 
+def is_offered(device: Device, dtype: np.dtype) -> bool:
+    """Return whether a device has fast instructions for a dtype."""
+    if not device.ptx or device.sm < 80 or "mma" in device.disabled:
+        return False
+    is_fast_float64 = dtype == np.float64 and device.sm in _FAST_FLOAT64
+    return is_fast_float64 or dtype.name in ("float16", "bfloat16")
+
+
 def supports(device: Device, dtype: np.dtype) -> bool:
     """Return whether this rung works for a dtype on a device."""
     return bool(_options(device, dtype))
@@ -39,10 +47,7 @@ def _options(device: Device, dtype: np.dtype) -> list[Option]:
 
     Kernels can declare more local memory than OpenCL reports; failing that, they stay within it.
     """
-    if not device.ptx or device.sm < 80 or "mma" in device.disabled:
-        return []
-    is_fast_float64 = dtype == np.float64 and device.sm in _FAST_FLOAT64
-    if not is_fast_float64 and dtype.name not in ("float16", "bfloat16"):
+    if not is_offered(device, dtype):
         return []
     roomy = []
     for option in OPTIONS[dtype.itemsize]:

@@ -1,0 +1,1 @@
+"""`clarray tune`: finding faster kernel parameters. Only the command line imports this."""
