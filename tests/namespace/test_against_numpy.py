@@ -37,7 +37,7 @@ HOST_CASES = by_function(ON_HOST, *PARTLY_ON_HOST.values())
 TESTED_ELSEWHERE = {
     *("load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"),
     *("__array_namespace_info__", "devices", "options", "profile", "synchronize"),
-    *("Device", "FallbackError", "FallbackWarning", "ndarray", "ufunc", "blas"),
+    *("Device", "ndarray", "ufunc", "blas"),
 }
 
 
@@ -151,10 +151,12 @@ def test_through_the_fallback(name):
 
 
 def public_functions(module=xp, twin=np, prefix=""):
-    """Yield the dotted names that are neither ufuncs nor NumPy's own objects."""
+    """Yield the dotted names that are not ufuncs, exceptions or NumPy's own objects."""
     for name in module.__all__:
         value = getattr(module, name)
         if name in TESTED_ELSEWHERE or value is getattr(twin, name, ...):
+            continue
+        if isinstance(value, type) and issubclass(value, Exception):
             continue
         if isinstance(value, ModuleType):
             yield from public_functions(value, getattr(twin, name, None), f"{prefix}{name}.")
