@@ -185,13 +185,11 @@ def _variance(
     if ddof and correction:
         raise ValueError("ddof and correction mean the same; give only one")
     x = as_array(x)
-    dtype = _mean_dtype(x, dtype)
-    working = widened(dtype) if kind(dtype) in "fc" else FLOAT64
-    if kind(x.dtype) == "c":
-        working = canonical(np.result_type(working, np.complex64))
+    working = widened(_mean_dtype(x, dtype))
+    dtype = part(_mean_dtype(x, None)) if dtype is None else canonical(dtype)
     centre = _average(x, axis, working, True, where) if mean is None else as_array(mean, x.device)
     squares = squared_magnitude(x - convert(centre, working))
-    return _average(squares, axis, part(working), keepdims, where, ddof or correction), part(dtype)
+    return _average(squares, axis, widened(dtype), keepdims, where, ddof or correction), dtype
 
 
 @implements(np.var)

@@ -106,6 +106,15 @@ def test_keywords():
     same(out, a.sum(0, dtype=np.float32))
 
 
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
+@pytest.mark.parametrize(
+    "source, dtype", [("float32", "int32"), ("complex64", "float32"), ("complex64", "complex64")]
+)
+def test_variance_in_an_unusual_dtype(source, dtype):
+    a = random((4, 9), source) * 5 + 3
+    close(xp.asarray(a).var(1, dtype), a.var(1, dtype))
+
+
 def test_empty_axes_and_errors():
     a = np.zeros((0, 3), np.float32)
     x = xp.asarray(a)
