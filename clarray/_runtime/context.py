@@ -1,10 +1,12 @@
 """A device's OpenCL context, its one in-order queue, and its memory pool."""
 
+import ctypes
 import os
 import threading
 from collections import OrderedDict, deque
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator, MemoryPool
@@ -42,6 +44,7 @@ class Context:
         self.pulse: Any = None  # see faults.py, also for the next two
         self.trusted_until = 0.0
         self.loss = ""
+        Fork.contexts.add(self)
         self.launches = 0
         self.milestone: cl.Event | None = None
         self.uploads: deque[cl.Event] = deque(maxlen=64)  # these keep their host data alive
@@ -58,10 +61,13 @@ class Fork:
 
     drivers_loaded = False
     in_child = False
+    contexts: ClassVar[WeakSet[Context]] = WeakSet()
 
     @classmethod
     def note(cls) -> None:
         cls.in_child = cls.drivers_loaded
+        for context in cls.contexts:  # never released: at exit, PoCL would wait for lost threads
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(context))
 
     @classmethod
     def refuse(cls) -> None:

@@ -75,10 +75,12 @@ if os.fork() == 0:
         x.tolist()
     except RuntimeError as error:
         print(error, flush=True)
-    os._exit(0)
-os.wait()
+    raise SystemExit
+print("status", os.wait()[1])
 """
-    assert "'spawn'" in run(code)
+    output = run(code)
+    assert "'spawn'" in output
+    assert "status 0" in output
 
 
 @pytest.mark.parametrize(
