@@ -40,24 +40,25 @@ def churn(count, rng, kept, longest=200):
 
 
 def measure(kept):
-    """Return the process's peak size, the device's pool and its live part in MB, and objects."""
+    """Return MB of the process at its peak, of the pool and of its live part; and two counts."""
     assert all(xp.isfinite(x).all() for x in kept if x is not None)
     gc.collect()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    pool = xp.empty(0).device.context.pool
+    context = xp.empty(0).device.context
     peak /= 1e6 if sys.platform == "darwin" else 1e3
-    return peak, pool.managed_bytes / 1e6, pool.active_bytes / 1e6, len(gc.get_objects())
+    held, live = context.pool.managed_bytes / 1e6, context.pool.active_bytes / 1e6
+    return peak, held, live, len(gc.get_objects()), len(context.programs)
 
 
 def main():
     total = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
     rng, kept, rows, start = np.random.default_rng(0), [None] * 16, [], time.perf_counter()
     print(xp.empty(0).device)
-    print("operations  seconds  peak MB  pool MB  live MB   objects")
+    print("operations  seconds  peak MB  pool MB  live MB   objects  programs")
     for tenth in range(1, 11):
         churn(total // 10, rng, kept)
         rows.append(measure(kept))
-        figures = "{:9.1f}{:9.1f}{:9.1f}{:10,}".format(*rows[-1])
+        figures = "{:9.1f}{:9.1f}{:9.1f}{:10,}{:10,}".format(*rows[-1])
         print(f"{tenth * total // 10:10,}{time.perf_counter() - start:9.1f}{figures}", flush=True)
     is_flat = all(rows[-1][i] <= 1.1 * rows[4][i] for i in (0, 1, 3))
     print("flat" if is_flat else "GROWING", "over the second half")

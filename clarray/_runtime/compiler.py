@@ -36,8 +36,8 @@ def build(
     try:
         program = _build(context, source, label)
         binary = bytes(program.get_info(cl.program_info.BINARIES)[0])
-        if patch:
-            binary = patch(binary)
+        if patch or context.prefers_binaries:
+            binary = patch(binary) if patch else binary
             program = _build(context, binary, label)
     except BuildError as error:
         context.refusals[hash(key)] = str(error)

@@ -19,7 +19,7 @@ lock = threading.RLock()
 class Bounded(OrderedDict[Any, Any]):
     """A dictionary that forgets its oldest entries. Reading it costs nothing extra."""
 
-    LIMIT = 2048
+    LIMIT = 1024
 
     def __setitem__(self, key: Any, value: Any) -> None:
         super().__setitem__(key, value)
@@ -34,6 +34,8 @@ class Context:
         """`device` is one of clarray's."""
         self.name, self.memory, self.options = str(device), device.memory, device.build_options
         self.identity = "\0".join((self.name, device.driver, self.options))  # for the disk cache
+        # This driver holds 2.5 MB for a program built from source, and 0.5 for one that it loaded.
+        self.prefers_binaries = device.kind == "cpu" and "Intel" in device.platform
         self.cl = borrowed or cl.Context([device.cl])
         self.queue = cl.CommandQueue(self.cl, device.cl)
         self.pool = MemoryPool(ImmediateAllocator(self.queue))
