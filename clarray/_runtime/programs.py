@@ -178,9 +178,9 @@ def _preamble(device: Device) -> str:
 def report_refusal(device: Device, error: BuildError) -> str:
     """Say, once for a device, that work goes round a kernel. Return the reason for a fallback."""
     if not device.context.has_reported_refusal:
-        device.context.has_reported_refusal = True
         message = f"such work runs on a slower kernel or on the host, because {str(error)[:2000]}"
         warnings.warn(message, FallbackWarning, stacklevel=3)
+        device.context.has_reported_refusal = True  # last: as an error, the warning must repeat
     return error.reason
 
 

@@ -188,6 +188,9 @@ def test_a_matrix_kernel_that_fails_to_build_steps_down(monkeypatch):
     break_compiler(monkeypatch, "gemm/thin")
     a, b = random((300, 200)), random((200, 2))
     with spare_device(style="gpu") as device, xp.options(fallback="raise"):
+        for _ in range(2):  # the tests, like the tuner, make this warning an error
+            with pytest.raises(xp.FallbackWarning):
+                xp.asarray(a, device=device) @ xp.asarray(b, device=device)
         with pytest.warns(xp.FallbackWarning, match="could not build gemm/thin"):
             product = xp.asarray(a, device=device) @ xp.asarray(b, device=device)
         close(product, a @ b, 16)
