@@ -8,6 +8,7 @@ import os
 import statistics
 
 import numpy as np
+from array_api_compat import array_namespace
 from programs import PROGRAMS
 
 import clarray
@@ -30,15 +31,17 @@ def main():
     os.environ["SCIPY_ARRAY_API"] = "1"
     device = clarray.empty(0).device
     peer, ratios, wrong = peers(device)[-1], [], False
+    # CuPy's own namespace lacks parts of the Array API.
+    namespace = np if peer is np else array_namespace(peer.empty(0))
     print(f"{device}, beside {peer.__name__}")
     for name in args.names:
         make, run, tolerance = PROGRAMS[name]
         scale = 1 if peer is np else 256 if name == "transformer_f16" else 8
         times, results = [], []
-        for xp in (peer, clarray):
+        for library, xp in ((peer, namespace), (clarray, clarray)):
             inputs = make(xp, scale)
             let_numpy_settle(device)
-            elapsed, result = seconds(lambda: run(xp, *inputs), waiter(xp))  # noqa: B023
+            elapsed, result = seconds(lambda: run(xp, *inputs), waiter(library))  # noqa: B023
             times.append(elapsed * 1e3)
             results.append(result)
         with clarray.profile() as profile:
