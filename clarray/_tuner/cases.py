@@ -41,7 +41,14 @@ class Matrix(NamedTuple):
 
     def on_device(self) -> xp.ndarray:
         size, numbers = self.rows * self.columns, xp.asarray(_numbers(self.dtype, self.seed))
-        flat = xp.broadcast_to(numbers, (size // _PERIOD + 2, _PERIOD)).copy().reshape(-1)[:size]
+        periods = xp.broadcast_to(numbers, (size // _PERIOD + 2, _PERIOD)).copy()
+        return self._shaped(periods.reshape(-1)[:size])
+
+    def blank(self) -> xp.ndarray:
+        """Return an array with the same layout, at no work for the device."""
+        return self._shaped(xp.empty(self.rows * self.columns, dtype=self.dtype))
+
+    def _shaped(self, flat: xp.ndarray) -> xp.ndarray:
         if self.transposed:
             return flat.reshape(self.columns, self.rows).T
         return flat.reshape(self.rows, self.columns)

@@ -206,7 +206,7 @@ class Search:
                 self._records.save_progress()
 
     def _measure(self, climb: Climb, values: Values, rung: Case) -> Measurement:
-        samples = 3 if rung in climb.cases else 0
+        samples = 3 if rung in climb.cases else 1
         return self._call(climb, worker.measure, climb.setting(values), rung, samples)
 
     def _measure_incumbent(self, climb: Climb) -> list[float]:

@@ -11,7 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +57,7 @@ class Setting(NamedTuple):
 
 class Measurement(NamedTuple):
     seconds: float
-    error: float  # the root mean square, as a share of what is allowed; 0 if too few to tell
+    error: float  # beyond rounding's own, as a share of what is allowed; 0 if too few to tell
 
 
 def _adopt(setting: Setting) -> None:
@@ -73,13 +73,13 @@ def _prepare(case: Case) -> Callable[[], xp.ndarray]:
     _adopt(Setting())
     operands = [x.on_device() for x in case.operands()]
     xp.synchronize(operands)
+    return partial(_enqueue, case, operands)
 
-    def call() -> xp.ndarray:
-        result = case.run(*operands)
-        stored(result)
-        return result
 
-    return call
+def _enqueue(case: Case, operands: Sequence[xp.ndarray]) -> xp.ndarray:
+    result = case.run(*operands)
+    stored(result)
+    return result
 
 
 class _PoisonedPool:
@@ -127,7 +127,8 @@ def _check(case: Case, call: Callable[[], xp.ndarray]) -> float:
     if has_holes:
         raise Rejected("left part of its result unwritten")
     with np.errstate(all="ignore"):
-        errors = np.where(got == values.astype(got.dtype), 0, abs(got - values) / bounds)
+        best = values.astype(got.dtype)
+        errors = np.where(got == best, 0, (abs(got - values) - abs(best - values)) / bounds)
     if not (errors <= 1).all():
         raise Rejected("gave wrong numbers")
     return math.sqrt(np.mean(errors**2)) if errors.size >= 128 else 0
@@ -166,7 +167,7 @@ def duel(settings: Sequence[Setting], case: Case, rounds: int) -> np.ndarray:
             _adopt(settings[side])
             first = _seconds(case, call)  # this one plans
             repeats = repeats or _repeats(min(first, _seconds(case, call)))
-            times[side, turn] = _seconds(case, call, repeats)
+            times[side, turn] = min(_seconds(case, call, repeats) for _ in range(2))
     _adopt(settings[1])
     _check(case, call)
     return times
@@ -183,14 +184,15 @@ def precompile(setting: Setting, cases: Sequence[Case]) -> None:
     hopper.passes_check = mma.passes_check = compile_check  # type: ignore[assignment]
     context = default_device().context
     for case in cases:
-        call, known = _prepare(case), set(context.programs)
+        operands, known = [x.blank() for x in case.operands()], set(context.programs)
         # The second pass loads the saved binaries, which NVIDIA's driver compiles and caches too.
         for _ in range(2):
             for key in set(context.programs) - known:
                 del context.programs[key]
             _adopt(setting)
-            call()
-    context.pool.free_held()
+            _enqueue(case, operands)
+    if context.pool.managed_bytes > 1 << 31:
+        context.pool.free_held()
 
 
 def open_device() -> None:
