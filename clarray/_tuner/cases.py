@@ -102,6 +102,11 @@ class Case:
         raise NotImplementedError
 
     @property
+    def kind(self) -> tuple[Any, ...]:
+        """Cases of one kind differ only in size, so that one's time forecasts another's."""
+        return type(self), self.transposed, *(n == 1 for n in self.sizes)
+
+    @property
     def work(self) -> int:
         return math.prod(self.sizes)
 
@@ -240,5 +245,9 @@ class Solve(Case):
         return Expected(rows, columns[::8], x, self._bounds(x, 16 * sizes))
 
     @property
+    def work(self) -> int:
+        return self.sizes[0] * super().work
+
+    @property
     def flops(self) -> int:
-        return self.sizes[0] * self.work * (4 if "complex" in self.dtype else 1)
+        return self.work * (4 if "complex" in self.dtype else 1)

@@ -69,15 +69,14 @@ class Job:
 
     def rungs(self, device: Device) -> list[Case]:
         """Return the cases, with smaller ones before them: each kind starts ragged and brief."""
-        largest = {(type(x), x.transposed, *(n == 1 for n in x.sizes)): x for x in self.cases}
         growth = []
-        for case in largest.values():
+        for case in {case.kind: case for case in self.cases}.values():
             while case.work > device.compute_units << (23 if case.flops else 15):
                 growth.append(case)
                 case = case.smaller()
             # A product keeps its alignment, and so its kernel. A winner also gets odd sizes.
             growth.append(case.ragged(8 if case.flops else 3))
-        extra = [case for case in growth if case not in self.cases]
+        extra = dict.fromkeys(case for case in growth if case not in self.cases)
         return sorted([*extra, *self.cases], key=lambda case: case.work)
 
 
@@ -143,8 +142,8 @@ def _reduction(device: Device, dtype: str, shapes: Shapes) -> Iterator[Job]:
 
 def _transpose(device: Device, dtype: str, shapes: Shapes) -> Iterator[Job]:
     cases = [Transpose(dtype, sizes) for sizes in _matrix(device, dtype, shapes)]
-    if not shapes:  # powers of two are a special case for caches
-        cases[0] = Transpose(dtype, tuple(2 * n - 24 for n in cases[0].sizes))
+    if not shapes:  # odd sizes, which caches and vectors treat differently
+        cases[0] = Transpose(dtype, tuple(5 * n // 2 + 1 for n in cases[0].sizes))
     yield Job("transpose", dtype, elementwise.TILES[device.style], cases)
 
 
@@ -174,5 +173,5 @@ def jobs(device: Device, wanted: Mapping[str, Shapes], dtypes: Sequence[str]) ->
         for job in MAKERS[name](device, dtype, shapes)
     ]
     for job in found:
-        job.cases = sorted(job.cases, key=lambda case: case.work)
+        job.cases = sorted(dict.fromkeys(job.cases), key=lambda case: case.work)
     return found

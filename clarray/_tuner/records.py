@@ -33,7 +33,8 @@ class Records:
 
     def __init__(self, device: Device) -> None:
         self._device, traits = device, tuning.traits(device)
-        self._match = {key: traits[key] for key in ("kind", "style", "platform", "name")}
+        keys = "kind", "style", "platform", "architecture", "name"
+        self._match = {key: traits[key] for key in keys}
         digest = hashlib.sha256(repr(self._match).encode()).hexdigest()[:8]
         name = "-".join([*re.findall(r"[a-z0-9]+", device.name.lower())[:8], digest])
         self.path = tuning.user_folder() / f"{name}.json"

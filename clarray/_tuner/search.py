@@ -210,21 +210,22 @@ class Search:
         return self._call(climb, worker.measure, climb.setting(values), rung, samples)
 
     def _measure_incumbent(self, climb: Climb) -> list[float]:
-        """Return its time on each rung. Rungs that would take too long are dropped."""
-        found: list[Measurement] = []
-        for index, rung in enumerate(climb.rungs):
-            last = found[-1].seconds if found and not climb.errors else 0
-            forecast = last * rung.work / climb.rungs[index - 1].work
-            if last > _BRIEF and forecast > _LONGEST[self._device.kind]:
-                climb.rungs = climb.rungs[:index]
-                climb.cases = [x for x in climb.rungs if x in climb.cases or x is climb.rungs[-1]]
-                break
-            found.append(self._measure(climb, climb.best, rung))
-        if not climb.errors:
-            climb.errors = [x.error for x in found]
-            climb.before = climb.after = found[-1].seconds
-            self._keep(climb, None)
-        return [x.seconds for x in found]
+        """Return its time on each rung."""
+        if climb.errors:
+            return [self._measure(climb, climb.best, rung).seconds for rung in climb.rungs]
+        found: dict[Case, Measurement] = {}
+        largest: dict[Any, Case] = {}  # of each kind
+        for rung in climb.rungs:
+            if (last := largest.get(rung.kind)) and found[last].seconds > _BRIEF:
+                forecast = found[last].seconds * rung.work / last.work
+                if forecast > _LONGEST[self._device.kind]:
+                    continue  # the last one is timed in its place
+            found[rung], largest[rung.kind] = self._measure(climb, climb.best, rung), rung
+        climb.rungs, climb.errors = list(found), [x.error for x in found.values()]
+        climb.cases = [x for x in found if x in climb.cases or x is largest[x.kind]]
+        climb.before = climb.after = found[climb.cases[-1]].seconds
+        self._keep(climb, None)
+        return [x.seconds for x in found.values()]
 
     def _screen(self, climb: Climb, values: Values, pace: Sequence[float]) -> float | str:
         ratios = []

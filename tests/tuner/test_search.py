@@ -13,7 +13,7 @@ from clarray._runtime.parameters import validate
 from clarray._runtime.tuning import look_up, tables_in
 from clarray._tuner import worker
 from clarray._tuner.cases import Product
-from clarray._tuner.jobs import MAKERS, jobs
+from clarray._tuner.jobs import MAKERS, Job, jobs
 from clarray._tuner.records import Records
 from clarray._tuner.search import LOST, WON, Search, is_clear_win
 
@@ -95,6 +95,21 @@ def test_a_candidate_that_twice_takes_the_tuner_down_is_given_up():
         search._judge(search.climbs[0], {"TASK": 256}, note)
         records.path.with_suffix(".progress").write_text(left_behind[-1])  # as a kill leaves it
     assert Search(DEVICE, [job], [], Records(DEVICE), deadline=60).climbs[0].is_finished
+
+
+def test_sizes_stop_growing_before_a_call_would_take_long(monkeypatch):
+    cases = [Product("float32", (64, 1, 64)), Product("float32", (4096, 4096, 1 << 15))]
+    search = Search(DEVICE, [Job("gemm_launch", "all", {}, cases)], [], Records(DEVICE), 60)
+    times = []
+
+    def measure(climb, values, case):
+        times.append(0.002 + case.work / 1e10)
+        return worker.Measurement(times[-1], 0)
+
+    monkeypatch.setattr(search, "_measure", measure)
+    search._measure_incumbent(search.climbs[0])
+    assert 0.1 < max(times) < 2
+    assert [case.kind for case in search.climbs[0].cases] == [case.kind for case in cases]
 
 
 def test_an_impossible_time_is_rejected():
