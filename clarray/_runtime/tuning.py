@@ -60,7 +60,7 @@ def _parse(path: Path, device: Device) -> dict[str, Any] | None:
     own, match = traits(device), _object(file.get("match"), '"match"')
     if not all(key in own and isinstance(text, str) for key, text in match.items()):
         raise ValueError(f'"match" takes strings named {", ".join(own)}')
-    if not all(text.lower() in own[key].lower() for key, text in match.items()):
+    if not all(text.strip().lower() in own[key].lower() for key, text in match.items()):
         return None
     for family, variants in _object(file.get("parameters"), '"parameters"').items():
         for variant, values in _object(variants, family).items():

@@ -92,6 +92,17 @@ def _matrix(device: Device, dtype: str, shapes: Shapes) -> Shapes:
     return shapes or [(rows // 4, size // rows // 4), (rows, size // rows)]
 
 
+def _default_tile(device: Device, dtype: str) -> Values:
+    """Return the default of `gemm_tiled`, halved until it fits the device, as products do."""
+    tile = dict(tiled.DEFAULTS[sum_size(np.dtype(dtype))])
+    while tile["TILE_M"] > 16:
+        with suppress(ValueError):
+            validate(device, "gemm_tiled", dtype, tile)
+            break
+        tile["TILE_M" if tile["TILE_M"] > tile["TILE_N"] else "TILE_N"] //= 2
+    return tile
+
+
 def _gemm(device: Device, dtype: str, shapes: Shapes) -> Iterator[Job]:
     side = 4096 if _is_large(device) else 2048 if device.kind == "gpu" else 1024
     if device.kind == "cpu" and ("complex" in dtype or device.style == "gpu"):
@@ -106,7 +117,7 @@ def _gemm(device: Device, dtype: str, shapes: Shapes) -> Iterator[Job]:
         yield Job("gemm_packed", dtype, values | {"BLOCK_BYTES": default.block_bytes}, cases, 3)
         return
     size = np.dtype(dtype).itemsize
-    yield Job("gemm_tiled", dtype, tiled.DEFAULTS[sum_size(np.dtype(dtype))], cases, 4, True)
+    yield Job("gemm_tiled", dtype, _default_tile(device, dtype), cases, 4, True)
     if dtype == "float16" and hopper.is_offered(device):
         family, option = "gemm_hopper", hopper.OPTIONS[size][0]
     elif mma.is_offered(device, np.dtype(dtype)):
