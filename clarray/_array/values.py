@@ -45,7 +45,7 @@ def edge_of(x: ndarray) -> Edge:
 
 
 def stored(x: ndarray) -> Strided:
-    """Compute an array if it is pending, for a hand-written kernel to read."""
+    """Compute an array if it is pending, for a dedicated kernel to read."""
     return evaluate.stored((node_of(x), x._offset, x._layout))
 
 
@@ -86,7 +86,7 @@ def checked_shape(shape: Any, dtype: np.dtype) -> Shape:
 
 
 def uninitialised(device: Device, view: Layout) -> ndarray:
-    """Return a new array with a dense layout, for a hand-written kernel to fill."""
+    """Return a new array with a dense layout, for a dedicated kernel to fill."""
     return wrap(evaluate.allocate(device, view))
 
 

@@ -23,7 +23,7 @@ def vector(x: ndarray) -> ndarray:
 
 
 def contiguous(x: ndarray) -> Strided:
-    """Compute an array in C order, for a hand-written kernel to read."""
+    """Compute an array in C order, for a dedicated kernel to read."""
     return stored(x if x._layout.is_c else convert(x, x.dtype, "C"))
 
 

@@ -25,7 +25,7 @@ def check_writeable(target: ndarray) -> None:
 
 
 def writable(target: ndarray) -> Strided:
-    """Return an array's memory for a hand-written kernel to change, after all that reads it."""
+    """Return an array's memory for a dedicated kernel to change, after all that reads it."""
     check_writeable(target)
     with lock:
         node = node_of(target)

@@ -83,7 +83,7 @@ def overlay(data: np.ndarray, offset: int, view: Layout) -> np.ndarray:
 
 
 class Strided(NamedTuple):
-    """Computed data, as hand-written kernels take it."""
+    """Computed data, as dedicated kernels take it."""
 
     buffer: Buffer
     offset: int
