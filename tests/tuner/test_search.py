@@ -15,7 +15,7 @@ from clarray._tuner import worker
 from clarray._tuner.cases import Product
 from clarray._tuner.jobs import MAKERS, Job, jobs
 from clarray._tuner.records import Records
-from clarray._tuner.search import LOST, WON, Search, is_clear_win
+from clarray._tuner.search import _LONGEST, LOST, WON, Search, is_clear_win
 
 pytestmark = pytest.mark.skipif(DEVICE.is_host, reason="the host has no kernels")
 
@@ -97,7 +97,9 @@ def test_a_candidate_that_twice_takes_the_tuner_down_is_given_up():
     assert Search(DEVICE, [job], [], Records(DEVICE), deadline=60).climbs[0].is_finished
 
 
-def test_sizes_stop_growing_before_a_call_would_take_long(monkeypatch):
+@pytest.mark.parametrize("limit", _LONGEST.values(), ids=_LONGEST)
+def test_sizes_stop_growing_before_a_call_would_take_long(limit, monkeypatch):
+    monkeypatch.setitem(_LONGEST, DEVICE.kind, limit)
     cases = [Product("float32", (64, 1, 64)), Product("float32", (4096, 4096, 1 << 15))]
     search = Search(DEVICE, [Job("gemm_launch", "all", {}, cases)], [], Records(DEVICE), 60)
     times = []
@@ -108,7 +110,7 @@ def test_sizes_stop_growing_before_a_call_would_take_long(monkeypatch):
 
     monkeypatch.setattr(search, "_measure", measure)
     search._measure_incumbent(search.climbs[0])
-    assert 0.1 < max(times) < 2
+    assert limit / 16 < max(times) < limit  # one rung has up to 16 times the work of the last
     assert [case.kind for case in search.climbs[0].cases] == [case.kind for case in cases]
 
 
