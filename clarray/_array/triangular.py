@@ -7,6 +7,7 @@ import numpy as np
 from .._engine.dtypes import widened
 from .._engine.gemm.substitute import block_rows, substitute
 from .._engine.ops import OPS
+from .._engine.rounding import ceil_div
 from .._runtime.context import lock
 from .._runtime.programs import BuildError, report_refusal
 from .apply import apply_into, broadcast_shapes
@@ -46,7 +47,7 @@ def solve_triangular(
                 block = stored(a[:, start:end, start:end])
                 substitute(device, block, writable(x[:, start:end]), lower, unit_diagonal)
             return
-        middle = start + -(-(end - start) // (2 * most)) * most
+        middle = start + ceil_div(end - start, 2 * most) * most
         halves = slice(start, middle), slice(middle, end)
         first, second = halves if lower else halves[::-1]
         solve(first.start, first.stop)

@@ -9,6 +9,7 @@ from .._runtime.resources import kernel_text
 from .._runtime.tuning import tuned
 from .layout import CACHED, Shape, axis_order, collapse
 from .plan import Plan, operands
+from .rounding import ceil_div
 from .space import ALIGNED, CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
 from .trace import STORE, Step
 
@@ -75,6 +76,6 @@ def plan_elementwise(device: Device, steps: tuple[Step, ...], alignments: tuple[
         steps,
         form,
         fields,
-        (-(-chunks // per_group), group),
+        (ceil_div(chunks, per_group), group),
         lambda: define({"GROUP": group}) + kernel_text("fusion/map.cl"),
     )

@@ -10,6 +10,7 @@ from .codegen import Ending, generate
 from .dtypes import CTYPES, canonical, kind
 from .layout import Layout
 from .loops import Loop
+from .rounding import ceil_div, ceiling_log2
 from .space import Divisor, Fields, Form
 from .trace import CONSTANT, LOAD, POSITION, STORE, TABLE, Step, Trace
 
@@ -35,9 +36,9 @@ def _pack(fields: Fields, wide: bool) -> bytes:
     formats, values = "", []
     for value in fields.values():
         if isinstance(value, Divisor):
-            shift = 31 + (value.size - 1).bit_length()
+            shift = 31 + ceiling_log2(value.size)
             formats += index + "II"
-            values += [value.size, 0 if wide else -(-(1 << shift) // value.size), shift]
+            values += [value.size, 0 if wide else ceil_div(1 << shift, value.size), shift]
         else:
             formats += index
             values.append(value)

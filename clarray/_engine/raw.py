@@ -18,7 +18,3 @@ def longs(*values: int) -> bytes:
 def has_groups(device: Device) -> bool:
     """Say whether a device takes the kernels in which the members of a work-group cooperate."""
     return device.style == "gpu" and device.max_group_size >= _SMALLEST_GROUP
-
-
-def ceiling_log2(n: int) -> int:
-    return (n - 1).bit_length()

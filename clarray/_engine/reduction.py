@@ -23,6 +23,7 @@ from .graph import POSITIONS, Edge, Node
 from .layout import CACHED, Layout, axis_order, collapse, dense_strides, layout
 from .ops import ARGMAX, ARGMIN, OPS, Op
 from .plan import Plan, operands
+from .rounding import ceil_div, power_of_two_from
 from .space import CPU_WIDTH, Divisor, Space, count_row_axes, gpu_group, gpu_width
 from .trace import Step
 
@@ -72,10 +73,6 @@ def _identity(op: Op, dtype: np.dtype) -> str:
     return f"({scalar}){(-bool(value) if dtype is BOOL else value) % 2**64:#x}UL"
 
 
-def _power_of_two(at_least: float) -> int:
-    return 1 << max(math.ceil(at_least) - 1, 0).bit_length()
-
-
 class Schedule:
     """The order in which an input is reduced. `kernels/reduce/accumulator.h` has the terms."""
 
@@ -105,14 +102,14 @@ class Schedule:
         if self.along:
             self.in_row = count_row_axes(sizes, self.width, math.inf if self.gpu else 128)
             split = len(sizes) - self.in_row
-            self.steps = math.prod(sizes[:split]) * -(-math.prod(sizes[split:]) // self.width)
+            self.steps = math.prod(sizes[:split]) * ceil_div(math.prod(sizes[split:]), self.width)
         else:
             self.steps = math.prod(sizes)
 
         self.team, self.span = 1, _BLOCK * _BLOCK
         if self.gpu:
-            self._form_teams(device, outputs if self.along else -(-outputs // self.width))
-        self.segments = -(-self.steps // self.span)
+            self._form_teams(device, outputs if self.along else ceil_div(outputs, self.width))
+        self.segments = ceil_div(self.steps, self.span)
 
         shape = tuple(1 if axis in axes else n for axis, n in enumerate(source.shape))
         self.result = layout(wanted, shape, dense_strides(shape, self.kept))
@@ -127,10 +124,11 @@ class Schedule:
         share = min(max(outputs * self.steps // busy, 8), 4 * _BLOCK)
         if self.along:
             # Short rows need few work-items; long ones need enough to read whole cache lines.
-            self.team = min(_power_of_two(max(self.steps / share, min(self.steps / 4, 8))), group)
+            wanted = max(ceil_div(self.steps, share), min(ceil_div(self.steps, 4), 8))
+            self.team = min(power_of_two_from(wanted), group)
         else:
-            side_by_side = min(_power_of_two(outputs), 32, group)
-            self.team = min(_power_of_two(self.steps / share), group // side_by_side)
+            side_by_side = min(power_of_two_from(outputs), 32, group)
+            self.team = min(power_of_two_from(ceil_div(self.steps, share)), group // side_by_side)
         # One segment saves a launch, if that is not too long for accuracy or too few work-items.
         alone = self.steps <= self.team * (_BLOCK * _BLOCK if outputs * self.team >= busy else 32)
         self.span = self.team * (_BLOCK * _BLOCK if alone else share)
@@ -162,15 +160,15 @@ class Schedule:
         unroll = self.parameters["UNROLL"] if self.gpu and len(steps) < 12 else 1
         if self.gpu:
             group = self.parameters["GROUP"]
-            blocks = -(-outputs // (group // self.team))
+            blocks = ceil_div(outputs, group // self.team)
             fields |= {"team_shift": self.team.bit_length() - 1, "blocks": Divisor(blocks)}
             groups = blocks * self.segments
         elif self.along:
             run = fields["run"] = max(self.parameters["TASK"] // min(self.steps + 4, self.span), 1)
-            groups = -(-outputs * self.segments // run)
+            groups = ceil_div(outputs * self.segments, run)
         else:
             run = fields["run"] = panel if outputs * self.segments > 8 * panel else panel // 8
-            groups = -(-outputs // run) * self.segments
+            groups = ceil_div(outputs, run) * self.segments
 
         def source() -> str:
             dtype = self.combine.inputs[0]

@@ -21,7 +21,7 @@ from .graph import Edge, Node
 from .layout import CACHED, Layout, axis_order, dense_strides, layout
 from .ops import Op
 from .plan import Plan, operands
-from .raw import ceiling_log2
+from .rounding import ceil_div, ceiling_log2
 from .space import CPU_WIDTH, Divisor, Space, gpu_group
 from .trace import Step
 
@@ -61,15 +61,15 @@ class Schedule:
         self.along = associative and inner == 1
         if self.along:
             self.axes = [axis], list[int](), before
-            self.outputs, self.steps = outer, -(-shape[axis] // self.width)
+            self.outputs, self.steps = outer, ceil_div(shape[axis], self.width)
         else:
             self.axes = after, before, [axis]
-            self.outputs, self.steps = outer * -(-inner // self.width), shape[axis]
+            self.outputs, self.steps = outer * ceil_div(inner, self.width), shape[axis]
 
         self.team, self.span = 1, self.steps
         if associative:
             self._cut(device)
-        self.segments = -(-self.steps // self.span)
+        self.segments = ceil_div(self.steps, self.span)
         self.totals = layout(working, (outer, self.segments, inner))
 
     def _cut(self, device: Device) -> None:
@@ -77,7 +77,7 @@ class Schedule:
         busy = device.compute_units * _GPU_THREADS
         if self.gpu and self.along:
             # Two work-items side by side use the whole of a 32-byte memory access.
-            wanted = max(-(-self.steps // _ROUNDS), min(self.steps, 2))
+            wanted = max(ceil_div(self.steps, _ROUNDS), min(self.steps, 2))
             self.team = min(1 << ceiling_log2(wanted), self.group)
             if self.outputs * self.team < busy and self.steps > 4 * _ROUNDS * self.team:
                 self.span = _ROUNDS * self.team
@@ -100,9 +100,9 @@ class Schedule:
         fields |= {"outputs": self.outputs, "steps": self.steps, "span": self.span}
         fields["segments"] = Divisor(self.segments)
         if not self.along:
-            share = -(-self.outputs // (1 if self.segments > 1 else device.compute_units))
+            share = ceil_div(self.outputs, 1 if self.segments > 1 else device.compute_units)
             run = 1 if self.gpu else min(max(share, 8), _PANEL)
-            panels = -(-self.outputs // run)
+            panels = ceil_div(self.outputs, run)
             fields |= {"run": run, "panels": Divisor(panels)}
             items = panels * self.segments
         elif self.gpu:
@@ -110,7 +110,7 @@ class Schedule:
             items = self.outputs * self.segments * self.team
         else:
             run = fields["run"] = max(_CPU_TASK // self.span, 1)
-            items = -(-self.outputs * self.segments // run)
+            items = ceil_div(self.outputs * self.segments, run)
 
         name = CTYPES[self.result.dtype].name
         access = "aligned" if self.gpu and space.length % self.width == 0 else "contiguous"
@@ -127,7 +127,7 @@ class Schedule:
         def source() -> str:
             return define(macros) + in_scope(self.totals.dtype, kernel_text(path))
 
-        launch = -(-items // self.group), self.group
+        launch = ceil_div(items, self.group), self.group
         ending = Ending(self.combine, (self.result.dtype,), self.along, f"{access} scan")
         return Plan(device, steps, form, fields, launch, source, ending)
 

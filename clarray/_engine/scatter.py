@@ -15,6 +15,7 @@ from .dtypes import CTYPES
 from .layout import Strided
 from .loops import COPY, Loop, cast
 from .raw import RAW, has_groups, longs
+from .rounding import ceil_div, round_up
 from .space import gpu_group
 
 _CPU_TASK = 1 << 15  # places for one work-item
@@ -56,14 +57,14 @@ def _run_on_cpu(
         block = max(_CPU_TASK // columns, 1), min(columns, _CPU_TASK)
     else:
         fewest = 1 if places.by_column else _CPU_COLUMNS
-        block = rows, max(-(-columns // device.compute_units), fewest, _CPU_TASK // rows)
-    size = -(-rows // block[0]), -(-columns // block[1])
+        block = rows, max(ceil_div(columns, device.compute_units), fewest, _CPU_TASK // rows)
+    size = ceil_div(rows, block[0]), ceil_div(columns, block[1])
     program["run"].launch(size, (1, 1), *places.operands(values, 0, rows), longs(*block))
 
 
 def _launch_size(device: Device, items: int) -> tuple[tuple[int], tuple[int]]:
     group = gpu_group(device)
-    return (-(-items // group) * group,), (group,)
+    return (round_up(items, group),), (group,)
 
 
 def _path(device: Device) -> str:

@@ -12,6 +12,7 @@ from .graph import Node
 from .layout import Strided, layout
 from .ops import OPS
 from .raw import RAW, has_groups, longs
+from .rounding import ceil_div
 from .scan import scan
 from .space import gpu_group
 
@@ -41,7 +42,7 @@ def compact(device: Device, mask: Strided, source: Strided | None) -> Node:
         GROUP=group,
         TILE=tile,
     )
-    tiles = -(-n // tile)
+    tiles = ceil_div(n, tile)
     launch = (tiles * group,), (group,)
     args = longs(mask.offset, n, *((source.offset, *source.layout.strides) if source else (0, 0)))
     sums = allocate(device, layout(INT64, (tiles,)))
@@ -70,8 +71,8 @@ class BoundsCheck:
         group, unit = (
             (gpu_group(device), 4 * gpu_group(device)) if has_groups(device) else (1, _CPU_TILE)
         )
-        run = -(-n // (_REPORTS * unit)) * unit
-        self._device, self._count = device, -(-n // run)
+        run = ceil_div(n, _REPORTS * unit) * unit
+        self._device, self._count = device, ceil_div(n, run)
         self._reports = memory.allocate(device, self._count)
         args = longs(indices.offset, n, size, stride, run)
         load_program(device, "select/bounds.cl", VALUE=value, GROUP=group)["run"].launch(
@@ -94,7 +95,7 @@ def tally_tables(device: Device, n: int, bins: int) -> int:
 def tally(device: Device, values: Strided, counts: Strided) -> None:
     """Add to uint32 `counts[table, v]`, for each v among contiguous integers that is in range."""
     n, (tables, bins) = values.layout.size, counts.layout.shape
-    group, local_bins, run = 1, 0, -(-n // tables)
+    group, local_bins, run = 1, 0, ceil_div(n, tables)
     if has_groups(device):
         group, local_bins = gpu_group(device), _LOCAL_BINS if bins <= _LOCAL_BINS else 0
         run = max(16 * group, n // (16 * device.compute_units * group) * group)
@@ -103,4 +104,4 @@ def tally(device: Device, values: Strided, counts: Strided) -> None:
         device, "select/tally.cl", VALUE=value, GROUP=group, LOCAL_BINS=local_bins
     )
     args = longs(values.offset, n, bins, run, tables)
-    program["run"].launch((-(-n // run) * group,), (group,), values.buffer, counts.buffer, args)
+    program["run"].launch((ceil_div(n, run) * group,), (group,), values.buffer, counts.buffer, args)

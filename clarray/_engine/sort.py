@@ -19,7 +19,8 @@ from .evaluate import allocate
 from .graph import Node
 from .layout import Strided, layout
 from .ops import OPS
-from .raw import RAW, ceiling_log2, has_groups, longs
+from .raw import RAW, has_groups, longs
+from .rounding import ceil_div, ceiling_log2
 from .scan import scan
 from .space import gpu_group
 
@@ -98,20 +99,20 @@ def _cpu_short(job: _Job) -> None:
     run = _CPU_TASK // max(job.n, _LANES)
     args = longs(job.source.offset, job.rows, job.n, ceiling_log2(job.n), run)
     job.network("sort/cpu_short.cl")["run"].launch(
-        (-(-job.rows // run),), (1,), job.source.buffer, job.target, job.order, args
+        (ceil_div(job.rows, run),), (1,), job.source.buffer, job.target, job.order, args
     )
 
 
 def _cpu_long(job: _Job) -> None:
     device, source, target, rows, n, order, _ = job
-    program, vectors = job.network("sort/cpu_long.cl"), -(-n // _LANES)
+    program, vectors = job.network("sort/cpu_long.cl"), ceil_div(n, _LANES)
     levels, threads = ceiling_log2(vectors), device.compute_units
     # Blocks are as large as they can be while every thread still gets several.
     share = max(rows * vectors // (2 * threads), _CPU_TASK // _LANES)
     block = min(share.bit_length() - 1, levels)
     per_row = -(-vectors >> block)
-    run = max(-(-rows // (8 * threads)), _CPU_TASK // n) if per_row == 1 else 1
-    items = -(-rows * per_row // run)
+    run = max(ceil_div(rows, 8 * threads), _CPU_TASK // n) if per_row == 1 else 1
+    items = ceil_div(rows * per_row, run)
     work = memory.allocate(device, min(items, rows) * vectors * _LANES * job.item_bytes)
 
     def args(per_row: int, run: int, top: int, last: bool) -> bytes:
@@ -136,7 +137,7 @@ def _cpu_long(job: _Job) -> None:
 
 def _gpu_short(job: _Job, group: int) -> None:
     levels = ceiling_log2(job.n)
-    groups = -(-job.rows // (_LANES * group >> levels))
+    groups = ceil_div(job.rows, _LANES * group >> levels)
     args = longs(job.source.offset, job.rows, job.n, levels)
     job.network("sort/gpu_short.cl", GROUP=group)["run"].launch(
         (groups * group,), (group,), job.source.buffer, job.target, job.order, args
@@ -160,7 +161,7 @@ def _gpu_radix(job: _Job) -> None:
         ITEMS=items,
         INDICES=indices,
     )
-    tiles = -(-n // (group * items))
+    tiles = ceil_div(n, group * items)
     counts = allocate(device, layout(count, (rows * group, tiles)))
     launch = (rows * tiles * group,), (group,)
     shifts = range(0, 8 * size, ceiling_log2(group))
@@ -201,6 +202,6 @@ def search(device: Device, table: Strided, wanted: Strided, right: bool) -> Node
     )
     args = longs(table.offset, table.layout.size, wanted.offset, view.size, right, run)
     buffers = table.buffer, wanted.buffer, result.buffer
-    size = -(-view.size // run) * group
+    size = ceil_div(view.size, run) * group
     program["run"].launch((size,), (group,), *buffers, _order(real, False), args)
     return result

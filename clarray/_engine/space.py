@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .._runtime.device import Device
 from .layout import Layout, Shape, collapse
+from .rounding import ceil_div, power_of_two_within
 
 # How an operand's elements lie within a chunk.
 ALIGNED, CONTIGUOUS, SPLAT, STRIDED, SCATTERED = (
@@ -46,7 +47,7 @@ def gpu_width(itemsize: int) -> int:
 
 def gpu_group(device: Device) -> int:
     """Return the size of work-groups: a power of two."""
-    return 1 << (min(256, device.max_group_size).bit_length() - 1)
+    return power_of_two_within(min(256, device.max_group_size))
 
 
 def count_row_axes(sizes: Sequence[int], width: int, long_enough: float) -> int:
@@ -105,11 +106,11 @@ class Space:
         tile: tuple[int, int] = (0, 0),
     ) -> tuple[Form, Fields]:
         """Return what the source needs and what the arguments need. `layouts` include tables."""
-        per_row = -(-self.length // (width * step)) * step
+        per_row = ceil_div(self.length, width * step) * step
         chunks = per_row * self.rows
         if tile[0]:
-            per_row = -(-per_row // tile[1])
-            chunks = per_row * -(-self.rows // tile[0]) * tile[0] * tile[1]
+            per_row = ceil_div(per_row, tile[1])
+            chunks = per_row * ceil_div(self.rows, tile[0]) * tile[0] * tile[1]
         self.chunks = chunks
         fields: Fields = {
             "length": self.length,

@@ -11,6 +11,7 @@ from .evaluate import allocate
 from .graph import Node
 from .layout import layout
 from .raw import longs
+from .rounding import round_up
 
 
 def _digits_and_exponent(value: float) -> tuple[int, int]:
@@ -25,5 +26,5 @@ def spaced(device: Device, start: float, step: float, count: int, dtype: np.dtyp
     reals = *_digits_and_exponent(start), *_digits_and_exponent(step)
     job = longs(*reals, count, limits.nmant + 1, limits.minexp - limits.nmant)
     group = min(64, kernel.max_group_size)
-    kernel.launch((-(-count // group) * group,), (group,), result.buffer, job)
+    kernel.launch((round_up(count, group),), (group,), result.buffer, job)
     return result

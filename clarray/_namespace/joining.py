@@ -18,6 +18,7 @@ from .._array.views import reshaped, stretched
 from .._array.write import deliver
 from .._engine.dtypes import canonical
 from .._engine.layout import dense_like, layout
+from .._engine.rounding import ceil_div
 from .creation import array, empty_like, full
 from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, moveaxis, ravel, section
 
@@ -197,7 +198,7 @@ def resize(x: Any, /, new_shape: Any) -> ndarray:
     size = math.prod(shape)
     if not x.size or not size:
         return filled(x.device, layout(x.dtype, shape), 0)
-    return reshaped(tile(x[:size], -(-size // x.size))[:size], shape)
+    return reshaped(tile(x[:size], ceil_div(size, x.size))[:size], shape)
 
 
 @implements(np.roll)

@@ -14,6 +14,7 @@ import numpy as np
 import clarray as xp
 
 from .._engine.dtypes import widened
+from .._engine.rounding import ceil_div
 
 _PERIOD = 65537  # a prime, so that rows differ
 _SAMPLES = 256  # rows or columns of a result that are compared
@@ -128,7 +129,7 @@ class Case:
         """Return a case with about a sixteenth of the work."""
         sizes = list(self.sizes)
         for _ in range(4):
-            sizes[sizes.index(max(sizes))] = -(-max(sizes) // 2)
+            sizes[sizes.index(max(sizes))] = ceil_div(max(sizes), 2)
         return replace(self, sizes=tuple(sizes))
 
     def ragged(self, by: int = 3) -> Self:

@@ -8,8 +8,7 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.tuning import tuned
-
-_UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
+from ..raw import RAW
 
 
 class Processor(NamedTuple):
@@ -58,13 +57,13 @@ def types(cpu: Processor, dtype: np.dtype, result: np.dtype) -> Types:
     size = dtype.itemsize // parts
     sum_bytes = max(4, size)
     # Signed integers wrap as unsigned ones do.
-    total = _UNSIGNED[sum_bytes] if dtype.kind in "biu" else "double" if size == 8 else "float"
+    total = RAW[sum_bytes] if dtype.kind in "biu" else "double" if size == 8 else "float"
     widens, narrows = size < 4, result.itemsize < 4
     lanes = cpu.vector_bytes // sum_bytes
     macros: dict[str, int | str] = {
-        "ELEMENT": _UNSIGNED[size] if widens else total,
+        "ELEMENT": RAW[size] if widens else total,
         "SUM": total,
-        "RESULT": _UNSIGNED[size] if narrows else total,
+        "RESULT": RAW[size] if narrows else total,
         "PARTS": parts,
         "LANES": lanes,
         "WIDENS": widens,

@@ -11,6 +11,9 @@ from ..._runtime.memory import Buffer, allocate
 from ..._runtime.programs import Kernel, load_program
 from ..._runtime.tuning import tuned
 from ..layout import Layout, Shape, collapse
+from ..raw import RAW
+from ..rounding import ceil_div, ceiling_log2
+from ..space import gpu_group
 from .problem import MAX_BATCH_RANK, Problem
 
 Macros = dict[str, int | str]
@@ -21,12 +24,7 @@ ALIGNMENT = 8
 # Multiply-adds of float32 that one compute unit is given in one launch, as a power of two: about
 # a fifth of a second on the slowest GPUs, where a display watchdog allows two seconds.
 LAUNCH_WORK_LOG2 = 30
-_UNSIGNED = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 _pack_offsets = struct.Struct("3q").pack
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
 
 
 def sum_size(dtype: np.dtype) -> int:
@@ -38,7 +36,7 @@ def element_macros(dtype: np.dtype, wide_result: bool) -> Macros:
     """Return the macros that `element.h` needs."""
     integral = dtype.kind in "biu"
     if integral or dtype.itemsize == 2:
-        stored, total = _UNSIGNED[dtype.itemsize], _UNSIGNED[sum_size(dtype)]
+        stored, total = RAW[dtype.itemsize], RAW[sum_size(dtype)]
     else:
         stored = total = "float" if dtype.char in "fF" else "double"
     return {
@@ -278,14 +276,14 @@ def _job(shape: Geometry, tile: Tiling, band: int) -> bytes:
 
 
 def _base(divisor: int) -> bytes:
-    shift = min(30 + (divisor - 1).bit_length(), 63)
+    shift = min(30 + ceiling_log2(divisor), 63)
     return struct.pack("qII", divisor, ceil_div(1 << shift, divisor), shift)
 
 
 def _combination(shape: Geometry, results: int, splits: int) -> tuple[Kernel, Shape, Shape, bytes]:
     """Return the launch that adds the parts of a split product."""
     device = shape.device
-    items = 1 << min(256, device.max_group_size).bit_length() - 1
+    items = gpu_group(device)
     macros = element_macros(shape.dtype, shape.result_dtype != shape.dtype)
     kernel = load_program(device, "gemm/combine.cl", None, ITEMS=items, **macros)["run"]
     lanes = 1

@@ -8,9 +8,10 @@ import numpy as np
 from ..._runtime.device import Device
 from ..._runtime.programs import load_program
 from ..layout import CACHED, Layout
+from ..rounding import ceil_div, round_up
 from .cpu import processor, types
 from .problem import Problem
-from .tasks import Blocking, Launch, Task, divide, extent, pieces, round_up, steps
+from .tasks import Blocking, Launch, Task, divide, extent, steps
 
 _SUMS_BYTES = 1 << 20  # the most that a thread holds in unrounded sums
 _LEVEL_1 = 32 << 10
@@ -36,7 +37,7 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
     most = whole._replace(m=most_m, n=most_n // parts)
     unit = Task(1, cpu.rows, panel // parts, depth)
     task = divide(whole, most, unit, lanes / parts**2, device.compute_units)
-    depth = round_up(pieces(task.k, pieces(task.k, depth)), lanes)  # passes of equal depth
+    depth = round_up(ceil_div(task.k, ceil_div(task.k, depth)), lanes)  # passes of equal depth
 
     def is_compact(stride: int) -> bool:
         """Whether a pass that takes steps of this stride through k stays in few cache lines."""

@@ -9,8 +9,9 @@ import numpy as np
 from ..._runtime.memory import allocate
 from ..._runtime.programs import load_program
 from ..layout import Strided, dense_strides
+from ..rounding import ceil_div
 from . import hopper, mma
-from .grid import ALIGNMENT, Geometry, Macros, Operand, Plan, ceil_div
+from .grid import ALIGNMENT, Geometry, Macros, Operand, Plan
 from .problem import Problem
 from .tensor import is_small
 

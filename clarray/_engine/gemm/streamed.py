@@ -8,9 +8,10 @@ from ..._runtime.device import Device
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
 from ..layout import CACHED, Layout, layout
+from ..rounding import round_up
 from .cpu import processor, types
 from .problem import Problem
-from .tasks import Blocking, Launch, Task, divide, extent, round_up, steps
+from .tasks import Blocking, Launch, Task, divide, extent, steps
 
 # The results of one task should stay in the level 1 cache.
 DEFAULTS = {"STREAMS": 8, "RESULTS_BYTES": 16 << 10}

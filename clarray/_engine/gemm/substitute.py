@@ -10,8 +10,8 @@ from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
 from ..dtypes import CTYPES, kind
 from ..layout import Strided
+from ..rounding import ceil_div, round_up
 from ..space import gpu_group
-from .tasks import pieces, round_up
 
 
 def defaults(device: Device) -> dict[str, int]:
@@ -49,7 +49,7 @@ def substitute(device: Device, a: Strided, x: Strided, lower: bool, unit_diagona
     lanes = 2 if on_gpu else 64 * parts // dtype.itemsize
     parameters = _parameters(device, dtype)
     group = parameters["GROUP"] if on_gpu else 1
-    each = pieces(columns * parts, lanes)
+    each = ceil_div(columns * parts, lanes)
     places = a_start, a_batch, a_row, a_column, x_start, x_batch, x_row
     sizes = rows, columns * parts, each, entries * each, unit_diagonal
     block = struct.pack("12q", *(parts * place for place in places), *sizes)

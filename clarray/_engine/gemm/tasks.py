@@ -12,6 +12,7 @@ from ..._runtime.device import Device
 from ..._runtime.memory import allocate
 from ..._runtime.programs import Program
 from ..layout import Layout, Shape, Strided
+from ..rounding import ceil_div, round_up
 from .cpu import Types
 from .problem import MAX_BATCH_RANK
 
@@ -48,14 +49,6 @@ class Blocking(NamedTuple):
     sums_row: int = 0
 
 
-def pieces(size: int, piece: int) -> int:
-    return -(-size // piece)
-
-
-def round_up(size: int, unit: int) -> int:
-    return pieces(size, unit) * unit
-
-
 def divide(
     whole: Task, most: Task, unit: Task, lanes: float, workers: int, streams: bool = False
 ) -> Task:
@@ -66,23 +59,23 @@ def divide(
     """
 
     def cut(*counts: int) -> Task:
-        sizes = map(round_up, map(pieces, whole, counts), unit)
+        sizes = map(round_up, map(ceil_div, whole, counts), unit)
         return Task._make(map(min, sizes, whole))
 
     def duration(task: Task) -> float:
         entries, m, n, k = task
-        count, splits = math.prod(map(pieces, whole, task)), k < whole.k
+        count, splits = math.prod(map(ceil_div, whole, task)), k < whole.k
         reading = (m + n) * _STREAM if streams else _READ_A * m + _READ_B * n
         entry = k * (m * n / lanes + reading) + splits * _PARTIAL * m * n
         # The fraction favours small tasks, which even out cores that run at different speeds.
-        rounds = pieces(count, workers) + 0.2
+        rounds = ceil_div(count, workers) + 0.2
         return rounds * (entries * (entry + _ENTRY) + _TASK) + ((count > 1) + splits) * _WAKE
 
-    down, across = (pieces(whole[i], round_up(most[i], unit[i])) for i in (1, 2))
+    down, across = (ceil_div(whole[i], round_up(most[i], unit[i])) for i in (1, 2))
     choices = {cut(1, down, across, 1)}
     for wanted in (workers, 2 * workers, 4 * workers, 8 * workers):
-        runs = min(whole.batch, pieces(wanted, down * across))
-        blocks = pieces(wanted, runs)
+        runs = min(whole.batch, ceil_div(wanted, down * across))
+        blocks = ceil_div(wanted, runs)
         for columns in (across * i for i in _FACTORS):
             rows = max(down, blocks // columns)
             choices.add(cut(runs, rows, columns, 1))
@@ -126,7 +119,7 @@ class Launch:
         blocking: Blocking,
     ) -> None:
         whole = extent(a, b)
-        *counts, splits = map(pieces, whole, task)
+        *counts, splits = map(ceil_div, whole, task)
         tasks = math.prod(counts) * splits
         workers = min(device.compute_units, tasks)
         scratch = round_up(blocking.scratch, 4096 // kind.sum_bytes)  # threads share no page
@@ -141,7 +134,7 @@ class Launch:
         self.scratch_bytes = workers * scratch * kind.sum_bytes
         self.partials_bytes = splits * sums * kind.sum_bytes if splits > 1 else 0
         self.reduction = struct.pack(
-            "3q", sums, splits, round_up(pieces(sums, workers), kind.lanes)
+            "3q", sums, splits, round_up(ceil_div(sums, workers), kind.lanes)
         )
 
     def __call__(self, a: Strided, b: Strided, c: Strided) -> None:

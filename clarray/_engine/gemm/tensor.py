@@ -14,7 +14,8 @@ from ..._runtime.memory import allocate, download, upload
 from ..._runtime.programs import BuildError
 from ..._runtime.resources import kernel_text
 from ..layout import Strided, layout
-from .grid import Geometry, Plan, Tiling, ceil_div, geometry, signature, sum_size, tiling
+from ..rounding import ceil_div
+from .grid import Geometry, Plan, Tiling, geometry, signature, sum_size, tiling
 from .problem import Problem
 from .tiled import is_tiny
 

@@ -3,6 +3,7 @@
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
 from ..layout import Layout
+from ..rounding import power_of_two_from, power_of_two_within
 from .grid import Geometry, Plan, sum_size, tiling
 
 # By whether the wide operand's lines run along k. ALONG is the most items that share one line.
@@ -26,7 +27,7 @@ def _suits(m: int, n: int, k: int) -> bool:
 
 def _power_of_two(at_least: int, at_most: int) -> int:
     """Return the first power of two that reaches `at_least`, or the last within `at_most`."""
-    return min(1 << max(at_least - 1, 0).bit_length(), 1 << max(at_most, 1).bit_length() - 1)
+    return min(power_of_two_from(at_least), power_of_two_within(at_most))
 
 
 def plan(shape: Geometry) -> Plan | None:

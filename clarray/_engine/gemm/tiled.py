@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
-from .grid import Geometry, Plan, ceil_div, sum_size, tiling
+from ..rounding import ceil_div
+from .grid import Geometry, Plan, sum_size, tiling
 
 # The largest tile, by the bytes in a sum. The 64 registers of sums suit most GPUs.
 DEFAULTS = {
