@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engine import loops
-from .._engine.dtypes import BOOL, canonical, kind, needs_fp64
+from .._engine.dtypes import canonical, kind, needs_fp64
 from .._engine.evaluate import defer
 from .._engine.graph import Node
 from .._engine.layout import CACHED, Layout, Shape, axis_order, broadcast, dense_strides, layout
 from .._engine.ops import OPS, WHOLE_POWER, Op
 from .._runtime.discovery import default_device
-from .convert import as_array, cast_edge, common_device, filled
+from .convert import as_array, as_mask, cast_edge, common_device, filled
 from .fallback import fallback
 from .ndarray import alias, ndarray, node_of, wrap
 from .registry import IMPLEMENTATIONS, implements
@@ -229,8 +229,6 @@ def apply_into(
         result = result.to_device(out.device)
     result = alias(result, result._offset, broadcast(result._layout, out.shape))
     if where is not True:
-        mask = as_array(where, result.device)
-        if mask.dtype is not BOOL:
-            raise TypeError(f"where must be boolean, not {mask.dtype}")
+        mask = as_mask(where, result.device)
         result = apply(_WHERE, mask, result.astype(out.dtype, copy=False), out)
     return deliver(result, out, "unsafe")

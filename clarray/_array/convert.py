@@ -96,6 +96,14 @@ def as_array(data: Any, device: Device | None = None, dtype: Any = None) -> ndar
     return filled(device, layout(canonical(host.dtype), ()), host[()])
 
 
+def as_mask(where: Any, device: Device) -> ndarray:
+    """Return a `where` argument as an array, which must be boolean."""
+    mask = as_array(where, device)
+    if mask.dtype is not BOOL:
+        raise TypeError(f"where must be boolean, not {mask.dtype}")
+    return mask
+
+
 def common_device(*operands: Any) -> Device:
     """Return the device of the clarray arrays among some operands, or the default device."""
     found = {node_of(x).device for x in operands if x.__class__ is ndarray}

@@ -87,6 +87,11 @@ def part(dtype: np.dtype) -> np.dtype:
     return FLOAT32 if dtype is COMPLEX64 else FLOAT64 if dtype is COMPLEX128 else dtype
 
 
+def inexact(dtype: np.dtype) -> np.dtype:
+    """Return the dtype of a mean: float64 for integers and booleans."""
+    return dtype if kind(dtype) in "fc" else FLOAT64
+
+
 def needs_fp64(dtype: np.dtype) -> bool:
     return dtype is FLOAT64 or dtype is COMPLEX128
 

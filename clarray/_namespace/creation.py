@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from .._array.apply import apply
-from .._array.convert import as_array, common_device, convert, filled, ordered_layout
+from .._array.convert import as_array, as_mask, common_device, convert, filled, ordered_layout
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
 from .._array.transfer import host_array, to_host
 from .._array.values import checked_shape, uninitialised
 from .._array.views import reshaped, stretched
 from .._array.write import write
-from .._engine.dtypes import BOOL, canonical
+from .._engine.dtypes import canonical
 from .._engine.layout import Layout
 from .._engine.ops import OPS
 from .._runtime.device import Device
@@ -102,9 +102,7 @@ def copyto(dst: Any, src: Any, casting: Any = "same_kind", where: Any = True) ->
     if not np.can_cast(src.dtype, dst.dtype, casting):
         raise TypeError(f"cannot cast {src.dtype} to {dst.dtype} by the rule {casting!r}")
     if where is not True:
-        mask = as_array(where, device)
-        if mask.dtype is not BOOL:
-            raise TypeError(f"where must be boolean, not {mask.dtype}")
+        mask = as_mask(where, device)
         src = apply(OPS[np.where], stretched(mask, dst.shape), convert(src, dst.dtype), dst)
     dst[...] = src if isinstance(dst, ndarray) else to_host(src)
 

@@ -17,7 +17,7 @@ from .._array.reduce import axes_of
 from .._array.registry import implements
 from .._array.values import gather, obstacle, positions
 from .._array.write import deliver
-from .._engine.dtypes import FLOAT64, INT64, kind, widened
+from .._engine.dtypes import FLOAT64, INT64, inexact, kind, widened
 from .creation import full
 from .elementwise import isnan
 from .manipulation import expand_dims, moveaxis
@@ -67,7 +67,7 @@ class _Slices:
         self.length = math.prod(x.shape[a] for a in self.axes)
         rows = moved.reshape((*self.shape, self.length))
         if not self.length:
-            rows = full((*self.shape, 1), math.nan, _inexact(x.dtype), device=x.device)
+            rows = full((*self.shape, 1), math.nan, inexact(x.dtype), device=x.device)
         self.rows = sort(rows)
         self.count: Any = self.rows.shape[-1]
         self.spoilt_by_nan = kind(x.dtype) in "fc" and not skip_nan
@@ -93,15 +93,11 @@ class _Slices:
         return deliver(result.copy() if result.ndim else result[()], out, "unsafe")
 
 
-def _inexact(dtype: np.dtype) -> np.dtype:
-    return dtype if kind(dtype) in "fc" else FLOAT64
-
-
 def _median(twin: Any, x: Any, axis: Any, out: Any, keepdims: bool) -> ndarray:
     x = as_array(x)
     if reason := obstacle(x.device, x.dtype):
         return deliver(fallback(twin, (x, axis), {"keepdims": keepdims}, reason), out, "unsafe")
-    slices, dtype = _Slices(x, axis, twin is np.nanmedian), _inexact(x.dtype)
+    slices, dtype = _Slices(x, axis, twin is np.nanmedian), inexact(x.dtype)
     n = slices.count
     low, high = (convert(slices.pick(i), widened(dtype)) for i in ((n - 1) // 2, n // 2))
     if isinstance(n, ndarray):

@@ -6,22 +6,20 @@ from typing import Any
 import numpy as np
 
 from .._array.apply import apply
-from .._array.convert import as_array, convert
+from .._array.convert import as_array, as_mask, convert
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of, reduce
 from .._array.registry import implements
 from .._array.views import stretched
 from .._array.write import deliver
-from .._engine.dtypes import BOOL, FLOAT64, INT64, UINT64, canonical, kind, part, widened
+from .._engine.dtypes import BOOL, INT64, UINT64, canonical, inexact, kind, part, widened
 from .._engine.ops import OPS
 
 _WHERE = OPS[np.where]
 
 
 def _mask(x: ndarray, where: Any) -> ndarray:
-    mask = as_array(where, x.device)
-    if mask.dtype is not BOOL:
-        raise TypeError(f"where must be boolean, not {mask.dtype}")
+    mask = as_mask(where, x.device)
     return stretched(mask, x.shape)
 
 
@@ -137,9 +135,7 @@ def all(
 
 
 def _mean_dtype(x: ndarray, dtype: Any) -> np.dtype:
-    if dtype is not None:
-        return canonical(dtype)
-    return FLOAT64 if kind(x.dtype) in "biu" else x.dtype
+    return inexact(x.dtype) if dtype is None else canonical(dtype)
 
 
 def _average(
@@ -151,8 +147,7 @@ def _average(
         count = math.prod([x.shape[a] for a in axes_of(x, axis)]) - float(less)
         return total / (count if count > 0 else 0.0)
     counts = reduce_with(np.add, _mask(x, where), axis, keepdims=keepdims)
-    inexact = part(dtype) if kind(dtype) in "fc" else FLOAT64
-    return total / apply(OPS[np.maximum], convert(counts, inexact) - float(less), 0)
+    return total / apply(OPS[np.maximum], convert(counts, part(inexact(dtype))) - float(less), 0)
 
 
 @implements(np.mean)

@@ -163,7 +163,6 @@ def _preamble(device: Device) -> str:
     exact_halves = probe.verdict(device.context).halves
     flags = {
         "HAS_FP64": device.fp64,
-        "HAS_FP16": device.fp16,
         "HAS_PTX": device.ptx,
         "HAS_EXACT_DIVISION": divides_exactly(device),
         "HAS_EXACT_HALVES": exact_halves,

@@ -10,7 +10,7 @@ from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of
 from .._array.registry import implements
-from .._engine.dtypes import FLOAT64, kind, part, widened
+from .._engine.dtypes import inexact, part, widened
 from .._namespace import statistics
 from .._namespace.elementwise import sqrt
 from .._namespace.manipulation import expand_dims, moveaxis
@@ -19,7 +19,7 @@ from ._solvers import svdvals
 
 def _inexact(x: Any) -> ndarray:
     x = as_array(x)
-    return x if kind(x.dtype) in "fc" else convert(x, FLOAT64)
+    return convert(x, inexact(x.dtype))
 
 
 def _vector_norm(x: ndarray, order: Any, axes: Any, keepdims: bool) -> ndarray:
