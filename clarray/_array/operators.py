@@ -47,7 +47,7 @@ def binary(twin: np.ufunc, reflected: bool = False) -> Binary:
             if hasattr(other, "__array_ufunc__"):
                 return twin(first, second)
         if op is None:
-            return dispatch(twin, (first, second), {})
+            return IMPLEMENTATIONS[twin](first, second)
         return IMPLEMENTATIONS["apply"](op, first, second)
 
     return method

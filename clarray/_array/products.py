@@ -9,7 +9,9 @@ import numpy as np
 
 from .._engine import gemm
 from .._engine.dtypes import canonical, widened
-from .._engine.layout import CACHED, Layout, Shape, Strided, layout
+from .._engine.evaluate import allocate
+from .._engine.gemm import ALIGNMENT
+from .._engine.layout import CACHED, Layout, Shape, layout
 from .._engine.ops import OPS
 from .._runtime.context import lock
 from .._runtime.device import Device
@@ -17,9 +19,9 @@ from .._runtime.programs import BuildError, report_refusal
 from .apply import apply, broadcast_shapes
 from .convert import convert, filled
 from .fallback import fallback
-from .ndarray import alias, ndarray, node_of
+from .ndarray import alias, ndarray, node_of, wrap
 from .reduce import reduce
-from .values import obstacle, stored, uninitialised
+from .values import obstacle, stored
 from .views import permuted, reshaped
 from .write import writable
 
@@ -48,6 +50,7 @@ class _Plan(NamedTuple):
     matrices: gemm.Arrangement | None = None  # for a matrix kernel
     factors: tuple[Layout, Layout] | None = None  # to multiply, and sum over the last axis
     gathers_a: bool = False
+    launch: gemm.Launcher | None = None  # the kernel for `matrices`, into new memory
 
 
 def _with_axes(x: Layout, axes: Sequence[int | None]) -> Layout:
@@ -69,7 +72,10 @@ def product_shape(a: Shape, b: Shape) -> Shape:
 
 
 @lru_cache(CACHED)
-def _plan(device: Device, a: Layout, b: Layout, result_dtype: np.dtype) -> _Plan:
+def _plan(
+    device: Device, a: Layout, b: Layout, result_dtype: np.dtype, a_at: int, b_at: int
+) -> _Plan:
+    """Decide all that layouts, and offsets modulo the alignment, can decide."""
     result = layout(result_dtype, product_shape(a.shape, b.shape))
     if not a.size or not b.size:
         return _Plan(result)
@@ -89,7 +95,9 @@ def _plan(device: Device, a: Layout, b: Layout, result_dtype: np.dtype) -> _Plan
         return _Plan(result, factors=(_with_axes(a, left), _with_axes(b, right)))
     *batch, rows, columns = matrices.c.shape
     shared = not any(b.strides[:-2]) and math.prod(batch) > 1
-    return _Plan(result, None, matrices, None, shared and rows < _FEW_ROWS < columns)
+    if shared and rows < _FEW_ROWS < columns and not a.is_c:
+        return _Plan(result, gathers_a=True)
+    return _Plan(result, matrices=matrices, launch=gemm.launcher(device, matrices, a_at, b_at, 0))
 
 
 def _on_host(a: ndarray, b: ndarray, dtype: np.dtype, result: np.dtype, reason: str) -> ndarray:
@@ -108,34 +116,40 @@ def matrix_product(
     16-bit floats are summed in float32, and with `unrounded` the result stays so. If `spare` is an
     array that a kernel can fill with the result, that is done and it is returned.
     """
-    device = node_of(a).device
-    result_dtype = widened(dtype) if unrounded else dtype
+    device, result_dtype = node_of(a).device, widened(dtype) if unrounded else dtype
     if a._layout.dtype is not dtype or b._layout.dtype is not dtype:
         product_shape(a.shape, b.shape)  # for its errors
         if reason := obstacle(device, a.dtype, b.dtype, dtype):
             return _on_host(a, b, dtype, result_dtype, reason)
-        a, b = convert(a, dtype), convert(b, dtype)
-    view, reason, matrices, factors, gathers_a = _plan(device, a._layout, b._layout, result_dtype)
-
-    if gathers_a and not a._layout.is_c:
-        return matrix_product(convert(a, dtype, "C"), b, dtype, unrounded, spare)
-    if matrices:
-        with lock:
-            left, right = stored(a), stored(b)
-            if spare is not None and _can_hold(spare, view, a, b):
-                result, target = spare, writable(spare)
-            else:
-                result = uninitialised(device, view)
-                target = Strided(result._node.buffer, 0, view)
-            try:
-                gemm.multiply(device, matrices, left, right, target)
-                return result
-            except BuildError as refusal:
-                reason = report_refusal(device, refusal)
+        return matrix_product(convert(a, dtype), convert(b, dtype), dtype, unrounded, spare)
+    a_at, b_at = a._offset, b._offset
+    try:
+        view, reason, matrices, factors, gathers_a, launch = _plan(
+            device, a._layout, b._layout, result_dtype, a_at % ALIGNMENT, b_at % ALIGNMENT
+        )
+        if launch:
+            with lock:
+                left, right = node_of(a), node_of(b)
+                if left.loop:
+                    stored(a)
+                if right.loop:
+                    stored(b)
+                if spare is not None and matrices and _can_hold(spare, view, a, b):
+                    gemm.multiply(device, matrices, stored(a), stored(b), writable(spare))
+                    return spare
+                node = allocate(device, view)
+                launch(left.buffer, a_at, right.buffer, b_at, node.buffer, 0)
+            return wrap(node)
+    except BuildError as refusal:
+        reason = report_refusal(device, refusal)
     if reason:
         return _on_host(a, b, dtype, result_dtype, reason)
+    if gathers_a:
+        return matrix_product(convert(a, dtype, "C"), b, dtype, unrounded, spare)
     if factors:
-        result = _sum_of_products(alias(a, a._offset, factors[0]), alias(b, b._offset, factors[1]))
+        if factors[0] is not a._layout or factors[1] is not b._layout:
+            a, b = alias(a, a_at, factors[0]), alias(b, b_at, factors[1])
+        result = _sum_of_products(a, b)
         if result._layout is not view:
             result = convert(result, result_dtype, "C")
     else:
@@ -153,7 +167,9 @@ def _can_hold(spare: Any, view: Layout, a: ndarray, b: ndarray) -> bool:
 
 def _sum_of_products(x: ndarray, y: ndarray) -> ndarray:
     dtype = widened(x._layout.dtype)
-    terms = apply(_MULTIPLY, convert(x, dtype), convert(y, dtype))
+    if dtype is not x._layout.dtype:
+        x, y = convert(x, dtype), convert(y, dtype)
+    terms = apply(_MULTIPLY, x, y)
     shape = terms._layout.shape
     if shape[-1] == 1:
         return convert(reshaped(terms, shape[:-1]), dtype, "C", copy=True)

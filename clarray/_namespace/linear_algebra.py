@@ -119,6 +119,9 @@ def vecdot(
 ) -> ndarray:
     """Return the sum of `conj(x1) * x2` along an axis. The other axes broadcast."""
     x1, x2, dtype = _operands(x1, x2, dtype, casting)
+    shape, usual = x2._layout.shape, axis == -1 and not keepdims and out is None and order == "K"
+    if usual and len(shape) == 1 and x1._layout.shape[-1:] == shape:
+        return matrix_product(conjugated(x1), x2, dtype)
     _need_axes("vecdot", x1, 1, x2, 1)
     axis1, axis2 = normalize_axis_index(axis, x1.ndim), normalize_axis_index(axis, x2.ndim)
     _need_equal("vecdot", x1, axis1, x2, axis2)
@@ -152,6 +155,9 @@ def matvec(
 ) -> ndarray:
     """Return the products of a stack of matrices and a stack of vectors."""
     x1, x2, dtype = _operands(x1, x2, dtype, casting)
+    shape, usual = x2._layout.shape, out is None and order == "K"
+    if usual and len(shape) == 1 and x1._layout.shape[1:][-1:] == shape:
+        return matrix_product(x1, x2, dtype)
     _need_axes("matvec", x1, 2, x2, 1)
     _need_equal("matvec", x1, -1, x2, -1)
     return _finish(matrix_product(x1, x2[..., None], dtype)[..., 0], _only(out), casting, order)

@@ -19,9 +19,10 @@ import pyopencl as cl
 
 import clarray as xp
 
+from .._array import products
 from .._array.values import stored
-from .._engine import elementwise, reduction
-from .._engine.gemm import cpu, gpu, hopper, mma, packed, streamed, substitute, tensor
+from .._engine import elementwise, gemm, reduction
+from .._engine.gemm import cpu, hopper, mma, substitute, tensor
 from .._runtime.discovery import default_device
 from .._runtime.programs import Kernel
 from .._runtime.tuning import Table, impose
@@ -32,12 +33,11 @@ _WHOLE = 1 << 18  # a result of up to this many elements is read back whole
 # For each compute unit, several times what any device does: flops a second, and bytes a second.
 _PEAKS = {"gpu": (4e13, 5e11), "cpu": (2e12, 1e12)}
 _PLANS: tuple[Any, ...] = (  # the caches that hold tuned values
-    gpu._best_plan,
+    products._plan,
+    gemm.launcher,
     hopper.supports,
     mma._options,
     cpu.processor,
-    packed._plan,
-    streamed._plan,
     substitute._parameters,
     elementwise.plan_elementwise,
     reduction._schedule,

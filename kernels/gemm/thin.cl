@@ -17,7 +17,16 @@
 #define ALONG_K FOR_WIDE(A_ALONG_K, B_ALONG_K)
 #define OWNERS (FOR_WIDE(TILE_M, TILE_N) / 4)
 #define THIN FOR_WIDE(TILE_N, TILE_M)
-#define ITEMS (OWNERS * SHARERS)
+
+// The sizes of the group and of the tile's wide side are powers of two. Unless IS_FIXED, they are
+// known only at the launch.
+#if IS_FIXED
+#define GROUP_SIZE __attribute__((reqd_work_group_size(MOST_ITEMS, 1, 1)))
+#define SHARERS (MOST_ITEMS / OWNERS)
+#else
+#define GROUP_SIZE
+#define SHARERS ((int)get_local_size(0) >> (31 - clz(OWNERS)))
+#endif
 
 // Where the item's i-th line and j-th element along K are.
 #define OUTER(i) ((ALONG_K | VECTOR) ? 4 * owner + (i) : owner + OWNERS * (i))
@@ -26,10 +35,10 @@
 #define READ(type, i) \
   (inside && OUTER(i) < outers ? *(global const type *)(from + OUTER(i) * wide_outer) : (type)0)
 
-kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+kernel GROUP_SIZE
 void run(global const Stored *restrict a, global const Stored *restrict b,
          global Result *restrict c, Job job) {
-  local Sum shares[4][ITEMS];
+  local Sum shares[4][MOST_ITEMS];
   Tile tile = locate(job, job.first + get_group_id(0));
   const uint item = get_local_id(0);
   const int owner = ALONG_K ? item / SHARERS : item % OWNERS;

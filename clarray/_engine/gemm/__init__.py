@@ -1,14 +1,16 @@
 """Matrix products: a ladder of kernels behind one planner."""
 
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._runtime.device import Device
 from ..layout import CACHED, Layout, Shape, Strided, broadcast, collapse, layout
 from . import gpu, packed, streamed, thin
-from .problem import MAX_BATCH_RANK, Problem
+from .grid import ALIGNMENT as ALIGNMENT
+from .problem import MAX_BATCH_RANK, with_operands_swapped
+from .problem import Launcher as Launcher
 
 
 class Arrangement(NamedTuple):
@@ -65,22 +67,31 @@ def is_a_reduction(device: Device, plan: Arrangement) -> bool:
     return rows == columns or not rung.applies(plan.a, plan.b)
 
 
-def _run_on_cpu(problem: Problem) -> bool:
-    return streamed.run(problem) or packed.run(problem)
+@lru_cache(CACHED)
+def launcher(device: Device, plan: Arrangement, a_at: int, b_at: int, c_at: int) -> Launcher:
+    """Choose and build the kernels for operands at these offsets, modulo `ALIGNMENT`."""
+    if plan.swapped:
+        return with_operands_swapped(
+            launcher(device, plan._replace(swapped=False), b_at, a_at, c_at)
+        )
+    if plan.outer:
+        return partial(_launch_in_turn, device, plan)
+    a, b, c = plan[:3]
+    if device.style == "gpu":
+        return gpu.launcher(device, a, b, c, a_at, b_at, c_at)
+    return streamed.launcher(device, a, b, c.dtype) or packed.launcher(device, a, b, c.dtype)
+
+
+def _launch_in_turn(device: Device, plan: Arrangement, *places: Any) -> None:
+    """Go along the first of the batch axes that no rung takes."""
+    (length, strides), inner = plan.outer[0], plan._replace(outer=plan.outer[1:])
+    a, b, c = places[::2]
+    for i in range(length):
+        x, y, z = (start + i * stride for start, stride in zip(places[1::2], strides))
+        launcher(device, inner, x % ALIGNMENT, y % ALIGNMENT, z % ALIGNMENT)(a, x, b, y, c, z)
 
 
 def multiply(device: Device, plan: Arrangement, a: Strided, b: Strided, c: Strided) -> None:
     """Enqueue `c = a @ b` as `arrange` planned it. `Problem` says what the arrays must be."""
-    if plan.swapped:
-        a, b = b, a
-    run = gpu.run if device.style == "gpu" else _run_on_cpu
-    starts = [(a.offset, b.offset, c.offset)]
-    for length, strides in plan.outer:
-        starts = [
-            (x + i * strides[0], y + i * strides[1], z + i * strides[2])
-            for x, y, z in starts
-            for i in range(length)
-        ]
-    for x, y, z in starts:
-        left, right = Strided(a.buffer, x, plan.a), Strided(b.buffer, y, plan.b)
-        run(Problem(device, left, right, Strided(c.buffer, z, plan.c)))
+    launch = launcher(device, plan, *[x.offset % ALIGNMENT for x in (a, b, c)])
+    launch(*a[:2], *b[:2], *c[:2])

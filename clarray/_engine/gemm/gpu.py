@@ -2,15 +2,13 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from ..._runtime.programs import BuildError, report_refusal
-from ..layout import CACHED
 from . import hopper, mma, repack, thin, tiled
 from .grid import Geometry, Plan, geometry, signature
-from .problem import Problem
+from .problem import Launcher, Problem
 
 # Each returns a plan, or None if it does not apply. The last always does, with the least scratch.
 _LADDER: tuple[Callable[[Geometry], Plan | repack.Restated | None], ...] = (
@@ -23,21 +21,27 @@ _LADDER: tuple[Callable[[Geometry], Plan | repack.Restated | None], ...] = (
 )
 
 
+def launcher(*key: Any) -> Launcher:
+    """Plan any product, given the arguments of `geometry`."""
+    shape = geometry(*key)
+    best = next(_plans(shape)).launch
+
+    def launch(*places: Any) -> None:
+        try:
+            return best(*places)
+        except MemoryError:
+            for plan in islice(_plans(shape), 1, None):
+                with contextlib.suppress(MemoryError):
+                    return plan.launch(*places)
+            raise
+
+    return launch
+
+
 def run(problem: Problem) -> bool:
-    """Compute any product."""
-    key = signature(problem)
-    try:
-        return _best_plan(*key).run(problem)
-    except MemoryError:
-        for plan in islice(_plans(geometry(*key)), 1, None):
-            with contextlib.suppress(MemoryError):
-                return plan.run(problem)
-        raise
-
-
-@lru_cache(CACHED)
-def _best_plan(*key: Any) -> Plan | repack.Restated:
-    return next(_plans(geometry(*key)))
+    """Plan and compute any product."""
+    launcher(*signature(problem))(*problem.places)
+    return True
 
 
 def _plans(shape: Geometry) -> Iterator[Plan | repack.Restated]:

@@ -228,7 +228,7 @@ class Plan:
         Tiles are numbered down the columns of bands that are `band` tiles high.
         """
         self._kernel, self._group, self._preparation = kernel, (items,), preparation
-        self._extra = () if extra is None else (extra,)
+        self._device, self._extra = shape.device, () if extra is None else (extra,)
         job = _job(shape, tile, band)
         tiles = shape.tiles(tile.m, tile.n) * tile.splits
         each = max(1, shape.launch_work() // (tile.m * tile.n * tile.depth))
@@ -244,25 +244,24 @@ class Plan:
         self._partial_bytes = results * tile.splits * sum_size(shape.dtype)
         self._combine = _combination(shape, results, tile.splits) if tile.splits > 1 else None
 
-    def run(self, problem: Problem) -> bool:
-        """Compute a product and return True. A MemoryError comes before any launch."""
-        device, a, b, c = problem
+    def launch(self, a: Buffer, a_at: int, b: Buffer, b_at: int, c: Buffer, c_at: int) -> None:
+        """Compute a product. A MemoryError comes before any launch."""
         combine, preparation, extra = self._combine, self._preparation, self._extra
-        target = allocate(device, self._partial_bytes) if combine else c.buffer
+        target = allocate(self._device, self._partial_bytes) if combine else c
+        offsets = _pack_offsets(a_at, b_at, 0 if combine else c_at)
         if preparation:
-            extra = (allocate(device, preparation.nbytes),)
-        offsets = _pack_offsets(a.offset, b.offset, 0 if combine else c.offset)
-        if preparation:
-            kernel, groups, items, _ = preparation
-            job = self._launches[0][1] + offsets
-            kernel.launch((groups * items,), (items,), a.buffer, b.buffer, job, *extra)
+            kernel, groups, items, nbytes = preparation
+            extra = (allocate(self._device, nbytes),)
+            kernel.launch((groups * items,), (items,), a, b, self._launches[0][1] + offsets, *extra)
         for size, job in self._launches:
-            self._kernel.launch(
-                size, self._group, a.buffer, b.buffer, target, job + offsets, *extra
-            )
+            self._kernel.launch(size, self._group, a, b, target, job + offsets, *extra)
         if combine:
             kernel, size, group, parts = combine
-            kernel.launch(size, group, target, c.buffer, parts + struct.pack("q", c.offset))
+            kernel.launch(size, group, target, c, parts + struct.pack("q", c_at))
+
+    def run(self, problem: Problem) -> bool:
+        """Compute a product and return True."""
+        self.launch(*problem.places)
         return True
 
 
@@ -272,7 +271,7 @@ def _job(shape: Geometry, tile: Tiling, band: int) -> bytes:
     sizes = struct.pack("17q", *strides[0], *strides[1], *shape.sizes, *shape.batch, tile.depth)
     down, across = ceil_div(shape.a.outer, tile.m), ceil_div(shape.b.outer, tile.n)
     bases = (down * across, band * across, band, down % band or 1, tile.splits, *shape.batch[:0:-1])
-    return sizes + b"".join(map(_base, bases)) + struct.pack("q", down // band)
+    return sizes + b"".join(map(_base, bases)) + struct.pack("3q", down // band, *tile[:2])
 
 
 def _base(divisor: int) -> bytes:

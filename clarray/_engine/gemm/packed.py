@@ -1,13 +1,12 @@
 """The CPU's rung: register tiles over packed blocks. See `kernels/gemm/packed.cl`."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.programs import load_program
-from ..layout import CACHED, Layout
+from ..layout import Layout
 from ..rounding import ceil_div, round_up
 from .cpu import processor, types
 from .problem import Problem
@@ -17,8 +16,8 @@ _SUMS_BYTES = 1 << 20  # the most that a thread holds in unrounded sums
 _LEVEL_1 = 32 << 10
 
 
-@lru_cache(CACHED)
-def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
+def launcher(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
+    """Plan any product."""
     cpu = processor(device, a.dtype)
     kind = parts, sum_bytes, lanes, widens, narrows, macros = types(cpu, a.dtype, result)
     whole = _, m, n, k = extent(a, b)
@@ -60,7 +59,7 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
 
 
 def run(problem: Problem) -> bool:
-    """Enqueue a product. This rung takes every one."""
+    """Plan and enqueue a product. This rung takes every one."""
     device, a, b, c = problem
-    _plan(device, a.layout, b.layout, c.layout.dtype)(a, b, c)
+    launcher(device, a.layout, b.layout, c.layout.dtype)(*problem.places)
     return True

@@ -1,8 +1,10 @@
 """What a rung of the matrix product ladder is asked to do."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..._runtime.device import Device
+from ..._runtime.memory import Buffer
 from ..layout import Strided
 
 
@@ -19,5 +21,18 @@ class Problem(NamedTuple):
     b: Strided
     c: Strided
 
+    @property
+    def places(self) -> tuple[Buffer, int, Buffer, int, Buffer, int]:
+        """The arguments of a `Launcher`."""
+        return self.a[:2] + self.b[:2] + self.c[:2]
+
+
+# A product planned for its layouts. It takes the buffer and the offset of A, of B and of C.
+Launcher = Callable[[Buffer, int, Buffer, int, Buffer, int], None]
 
 MAX_BATCH_RANK = 3
+
+
+def with_operands_swapped(launch: Launcher) -> Launcher:
+    """Return a launcher that takes B first, and then A."""
+    return lambda b, b_at, a, a_at, c, c_at: launch(a, a_at, b, b_at, c, c_at)

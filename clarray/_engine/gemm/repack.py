@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.memory import allocate
+from ..._runtime.memory import Buffer, allocate
 from ..._runtime.programs import load_program
-from ..layout import Strided, dense_strides
+from ..layout import dense_strides
 from ..rounding import ceil_div
 from . import hopper, mma
 from .grid import ALIGNMENT, Geometry, Macros, Operand, Plan
-from .problem import Problem
 from .tensor import is_small
 
 _ITEMS = 256
@@ -93,7 +92,7 @@ class Restated:
         self, shape: Geometry, copies: tuple[Copy, Copy], macros: Macros, size: int, inner: Plan
     ) -> None:
         """`size` is the bytes in an element of the inner plan's operands."""
-        self._inner, self._scale = inner, shape.dtype.itemsize // size
+        self._device, self._inner, self._scale = shape.device, inner, shape.dtype.itemsize // size
         self._kernel = load_program(shape.device, "gemm/repack.cl", None, **macros)["run"]
         self._starts: list[int | None] = []  # of each copy in the scratch buffer, in elements
         self._copies, self._nbytes, groups = b"", 0, 0
@@ -111,16 +110,14 @@ class Restated:
                 self._nbytes += ceil_div(nbytes, 128) * 128
         self._size = (groups * _ITEMS,)
 
-    def run(self, problem: Problem) -> bool:
-        device, a, b, c = problem
-        scratch = allocate(device, self._nbytes)
-        copies = self._copies + struct.pack("2q", a.offset, b.offset)
-        self._kernel.launch(self._size, (_ITEMS,), a.buffer, b.buffer, scratch, copies)
-        # A plan reads only buffers and offsets, so the layouts can stay as they were.
-        restated = [
-            Strided(x.buffer, x.offset * self._scale, x.layout)
-            if start is None
-            else Strided(scratch, start, x.layout)
-            for x, start in zip((a, b, c), (*self._starts, None))
-        ]
-        return self._inner.run(Problem(device, *restated))
+    def launch(self, a: Buffer, a_at: int, b: Buffer, b_at: int, c: Buffer, c_at: int) -> None:
+        """Compute a product. A MemoryError leaves C as it was."""
+        scratch, scale = allocate(self._device, self._nbytes), self._scale
+        copies = self._copies + struct.pack("2q", a_at, b_at)
+        self._kernel.launch(self._size, (_ITEMS,), a, b, scratch, copies)
+        a_copy, b_copy = self._starts
+        left = (a, a_at * scale) if a_copy is None else (scratch, a_copy)
+        right = (b, b_at * scale) if b_copy is None else (scratch, b_copy)
+        self._inner.launch(*left, *right, c, c_at * scale)
+
+    run = Plan.run

@@ -1,16 +1,14 @@
 """A matrix times one vector, or a few, on CPUs. See `kernels/gemm/streamed.cl`."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
-from ..layout import CACHED, Layout, layout
+from ..layout import Layout, layout
 from ..rounding import round_up
 from .cpu import processor, types
-from .problem import Problem
+from .problem import Launcher, Problem, with_operands_swapped
 from .tasks import Blocking, Launch, Task, divide, extent, steps
 
 # The results of one task should stay in the level 1 cache.
@@ -43,9 +41,8 @@ def applies(a: Layout, b: Layout) -> bool:
     )
 
 
-@lru_cache(CACHED)
-def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> tuple[Launch, bool] | None:
-    """Return the launch, and whether it takes the operands the other way round."""
+def launcher(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launcher | None:
+    """Plan a product, if this kernel applies."""
     if not applies(a, b):
         return None
     dots = _is_dots(a, b)
@@ -64,15 +61,13 @@ def _plan(device: Device, a: Layout, b: Layout, result: np.dtype) -> tuple[Launc
     task = divide(whole, most, unit, kind.lanes, device.compute_units, streams=True)
     blocking = Blocking(depth, 2 * round_up(task.m * task.n, kind.lanes))
     program = load_program(device, "gemm/streamed.cl", None, **kind.macros, STREAMS=streams)
-    return Launch(device, program, kind, a, b, task, blocking), swapped
+    launch = Launch(device, program, kind, a, b, task, blocking)
+    return with_operands_swapped(launch) if swapped else launch
 
 
 def run(problem: Problem) -> bool:
-    """Enqueue a product if this kernel applies."""
+    """Plan and enqueue a product, if this kernel applies."""
     device, a, b, c = problem
-    plan = _plan(device, a.layout, b.layout, c.layout.dtype)
-    if plan is None:
-        return False
-    launch, swapped = plan
-    launch(*((b, a) if swapped else (a, b)), c)
-    return True
+    if launch := launcher(device, a.layout, b.layout, c.layout.dtype):
+        launch(*problem.places)
+    return launch is not None

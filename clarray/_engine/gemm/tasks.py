@@ -5,18 +5,18 @@ import struct
 from functools import cache
 from typing import NamedTuple
 
-import numpy as np
 import pyopencl as cl
 
 from ..._runtime.device import Device
-from ..._runtime.memory import allocate
+from ..._runtime.memory import PADDING, Buffer, allocate
 from ..._runtime.programs import Program
-from ..layout import Layout, Shape, Strided
+from ..layout import Layout, Shape
 from ..rounding import ceil_div, round_up
 from .cpu import Types
 from .problem import MAX_BATCH_RANK
 
 _STARTS = struct.Struct("3q")
+_SMALL_SCRATCH = 1 << 18  # bytes
 
 # The costs that decide how a product is cut up, in vector multiply-adds.
 _READ_A, _READ_B = 1.0, 1.5  # bringing in one value
@@ -105,6 +105,12 @@ def _task_counter(device: Device) -> cl.Buffer:
     return cl.Buffer(device.context.cl, flags, hostbuf=bytes(4))
 
 
+@cache
+def _small_scratch(device: Device) -> cl.Buffer:
+    """Return memory that small products share, since they run one after another."""
+    return cl.Buffer(device.context.cl, cl.mem_flags.READ_WRITE, _SMALL_SCRATCH + PADDING)
+
+
 class Launch:
     """Everything about a product but its buffers and offsets."""
 
@@ -132,21 +138,18 @@ class Launch:
         self.fields = struct.pack(f"{len(fields)}q", *fields)
         self.workers, self.counter = (workers,), _task_counter(device)
         self.scratch_bytes = workers * scratch * kind.sum_bytes
+        self.scratch = _small_scratch(device) if self.scratch_bytes <= _SMALL_SCRATCH else None
         self.partials_bytes = splits * sums * kind.sum_bytes if splits > 1 else 0
         self.reduction = struct.pack(
             "3q", sums, splits, round_up(ceil_div(sums, workers), kind.lanes)
         )
 
-    def __call__(self, a: Strided, b: Strided, c: Strided) -> None:
+    def __call__(self, a: Buffer, a_at: int, b: Buffer, b_at: int, c: Buffer, c_at: int) -> None:
         parts, workers = self.parts, self.workers
-        scratch = allocate(self.device, self.scratch_bytes)
+        scratch = self.scratch or allocate(self.device, self.scratch_bytes)
         partials = allocate(self.device, self.partials_bytes) if self.partials_bytes else scratch
-        plan = _STARTS.pack(a.offset * parts, b.offset * parts, c.offset * parts) + self.fields
-        self.program["run"].launch(
-            workers, (1,), plan, a.buffer, b.buffer, c.buffer, partials, scratch, self.counter
-        )
+        plan = _STARTS.pack(a_at * parts, b_at * parts, c_at * parts) + self.fields
+        self.program["run"].launch(workers, (1,), plan, a, b, c, partials, scratch, self.counter)
         if self.partials_bytes:
-            start = np.int64(c.offset * parts)
-            self.program["add_partials"].launch(
-                workers, (1,), partials, c.buffer, start, self.reduction
-            )
+            start = struct.pack("q", c_at * parts)
+            self.program["add_partials"].launch(workers, (1,), partials, c, start, self.reduction)

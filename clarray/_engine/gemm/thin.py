@@ -1,5 +1,7 @@
 """The rung for a matrix times one or a few vectors, on any GPU."""
 
+import math
+
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
 from ..layout import Layout
@@ -13,15 +15,20 @@ DEFAULTS = {
 }
 _MOST_VECTORS = 4
 _SHORTEST = 32  # a shallower product has too little to share out
-_ONE_LAUNCH = 1 << 19  # with fewer elements than this, splitting K saves less than a launch costs
+_SMALL = 1 << 20  # with fewer elements than this, a product takes no longer than its launch
+_SHARE = 1 << 16  # the elements that one group reads in the time that a second launch would take
+_SECTOR = 32  # the fewest bytes that are worth reading from one line
+_LARGE = 1 << 19  # smaller matrices share one kernel, so that a growing one compiles nothing
 
 
 def applies(a: Layout, b: Layout) -> bool:
     """Return whether a product has the shape for this rung."""
-    return _suits(a.shape[-2], b.shape[-1], a.shape[-1])
+    return _suits(math.prod(a.shape[:-2]), a.shape[-2], b.shape[-1], a.shape[-1])
 
 
-def _suits(m: int, n: int, k: int) -> bool:
+def _suits(batch: int, m: int, n: int, k: int) -> bool:
+    if min(m, n) == 1 and max(m, n, k) >= _SHORTEST // 2 and batch * m * n * k <= _SMALL:
+        return True
     return min(m, n) <= _MOST_VECTORS and k >= _SHORTEST and max(m, n) * k >= _SHORTEST**2
 
 
@@ -33,35 +40,53 @@ def _power_of_two(at_least: int, at_most: int) -> int:
 def plan(shape: Geometry) -> Plan | None:
     """Return a plan, or None if this rung does not apply."""
     device, (m, n, k) = shape.device, shape.sizes
-    if not _suits(m, n, k):
+    if not _suits(math.prod(shape.batch), m, n, k):
         return None
     wide, vectors = (shape.a, shape.b) if m >= n else (shape.b, shape.a)
     variant = f"{shape.dtype} {'rows' if wide.along_k else 'columns'}"
     parameters = DEFAULTS[wide.along_k] | tuned(device, "gemm_thin", variant)
-    # More reads in flight pay where each is narrow, or has a line to itself.
-    run = 8 if vectors.outer == 1 and k >= 1024 and (wide.along_k or not wide.has_quads) else 4
     room = device.local_memory // (4 * sum_size(shape.dtype))
     items = min(parameters["ITEMS"], device.max_group_size, room)
     fewest_sharers = _power_of_two(max(8, k // 16), min(items, parameters["ALONG"]))
     most_owners = items // fewest_sharers if wide.along_k else min(items, parameters["ALONG"])
     owners = _power_of_two((wide.outer + 3) // 4, most_owners)
-    sharers = _power_of_two(k // run, items // owners)
-    sides = (4 * owners, _power_of_two(vectors.outer, _MOST_VECTORS))
-    tile_m, tile_n = sides if m >= n else sides[::-1]
 
-    step, tiles = run * sharers, shape.tiles(tile_m, tile_n)
-    wanted = device.compute_units * parameters["GROUPS_PER_UNIT"] // tiles
-    splits = min(wanted, k // (2 * step)) if wanted > 2 and wide.outer * k >= _ONE_LAUNCH else 1
+    def sides(owners: int) -> tuple[int, int]:
+        thin_side = _power_of_two(vectors.outer, _MOST_VECTORS)
+        return (4 * owners, thin_side) if m >= n else (thin_side, 4 * owners)
+
+    # Narrower tiles occupy the device as splitting K would, but without a second launch.
+    narrow = owners
+    while (
+        shape.tiles(*sides(narrow)) < device.compute_units
+        and 4 * narrow * shape.dtype.itemsize >= 2 * _SECTOR
+        and narrow * k > max(4 * items, k)
+    ):
+        narrow //= 2
+    is_brief, is_large = 4 * narrow * k <= _SHARE, wide.outer * k >= _LARGE
+    owners = narrow if is_brief or not is_large else owners
+    # More reads in flight pay where each is narrow, or has a line to itself, or groups are few.
+    is_starved = k >= 1024 and (wide.along_k or not wide.has_quads or is_brief)
+    run = 8 if vectors.outer == 1 and is_large and is_starved else 4
+    sharers = _power_of_two(k // run, items // owners)
+
+    step, (tile_m, tile_n) = run * sharers, sides(owners)
+    wanted = device.compute_units * parameters["GROUPS_PER_UNIT"] // shape.tiles(tile_m, tile_n)
+    splits = min(wanted, k // (2 * step)) if wanted > 2 and is_large and not is_brief else 1
     tile = tiling(shape, tile_m, tile_n, step, max(1, splits))
     macros = shape.macros(tile) | {
         "WIDE_IS_A": m >= n,
-        "SHARERS": sharers,
+        "MOST_ITEMS": owners * sharers,
+        "IS_FIXED": is_large,
         "RUN": run,
         "VECTOR": wide.has_quads,
         "CONTIGUOUS": wide.has_aligned_lines(1),
         "THIN_VECTOR": vectors.has_quads and not vectors.along_k,
         "THIN_CONTIGUOUS": vectors.depth_stride == 1,
     }
+    if not is_large:
+        side = "TILE_M" if m >= n else "TILE_N"
+        macros |= {"MOST_ITEMS": items, side: f"(int)job.{side.lower()}"}
     kernel = load_program(device, "gemm/thin.cl", None, **macros)["run"]
     fits = owners * sharers <= kernel.max_group_size
     return Plan(shape, tile, kernel, owners * sharers) if fits else None

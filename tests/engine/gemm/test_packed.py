@@ -20,9 +20,7 @@ def device():
     device = default_device()
     if device.style != "cpu":
         pytest.skip("these kernels are for CPUs")
-    packed._plan.cache_clear()
-    yield device
-    packed._plan.cache_clear()
+    return device
 
 
 def usable(name, device):

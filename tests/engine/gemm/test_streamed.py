@@ -15,9 +15,6 @@ DTYPES = ["float16", "float32", "int64"]
 @pytest.fixture(params=[1, 12])
 def _threads(request, monkeypatch):
     monkeypatch.setattr(DEVICE, "compute_units", request.param)
-    streamed._plan.cache_clear()
-    yield
-    streamed._plan.cache_clear()
 
 
 @pytest.mark.usefixtures("_threads")

@@ -46,3 +46,21 @@ def test_lack_of_scratch_memory_steps_down(monkeypatch):
     with profile() as p:
         check(gpu.run, *operands(3, 3, 200_001, np.float32, "tn"))
     assert p.launches == 1
+
+
+@pytest.mark.parametrize("order", ["nn", "nt"])
+def test_a_middling_matrix_takes_one_launch(order, monkeypatch):
+    monkeypatch.setattr(default_device(), "compute_units", 100)
+    with profile() as p:
+        check(run, *operands(1, 520, 2050, np.float32, order))
+    assert p.launches == 1
+
+
+def test_a_growing_matrix_keeps_its_kernel():
+    rows, queries = random((3, 700, 16), np.float32), random((3, 1, 700), np.float32, 1)
+    programs = []
+    for length in (2, 3, 9, 32, 33, 130, 700):
+        check(run, queries[..., :16], rows[:, :length].mT)
+        check(run, queries[..., :length], rows[:, :length])
+        programs.append(set(default_device().context.programs))
+    assert programs[-1] <= programs[0]
