@@ -1,7 +1,4 @@
-"""Fourier transforms: the Array API's extension, and the rest of `numpy.fft`.
-
-The transforms run on the host, through the counted fallback. The other functions run on the device.
-"""
+"""Fourier transforms: the Array API's extension, and the rest of `numpy.fft`."""
 
 from ._frequencies import fftfreq, fftshift, ifftshift, rfftfreq
 from ._transforms import (

@@ -1,16 +1,16 @@
-"""Fourier transforms, which NumPy computes through the fallback."""
+"""Fourier transforms, under NumPy's names."""
 
 from typing import Any
 
 import numpy as np
 
-from .._array.fallback import fallback
 from .._array.ndarray import ndarray
 from .._array.registry import implements
+from ._axes import Kind, along_many, along_one
 
-
-def _transform(twin: Any, *args: Any) -> ndarray:
-    return fallback(twin, args, {}, "it has no device implementation")
+_FFT, _IFFT = Kind(), Kind(inverse=True)
+_RFFT, _IRFFT = Kind(real_in=True), Kind(inverse=True, real_out=True)
+_HFFT, _IHFFT = Kind(real_out=True), Kind(inverse=True, real_in=True)
 
 
 @implements(np.fft.fft)
@@ -18,7 +18,7 @@ def fft(
     x: Any, /, n: int | None = None, axis: int = -1, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the discrete Fourier transform along an axis, cut or padded to `n` points."""
-    return _transform(np.fft.fft, x, n, axis, norm, out)
+    return along_one(np.fft.fft, _FFT, x, n, axis, norm, out)
 
 
 @implements(np.fft.ifft)
@@ -26,7 +26,7 @@ def ifft(
     x: Any, /, n: int | None = None, axis: int = -1, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the inverse of `fft`."""
-    return _transform(np.fft.ifft, x, n, axis, norm, out)
+    return along_one(np.fft.ifft, _IFFT, x, n, axis, norm, out)
 
 
 @implements(np.fft.rfft)
@@ -34,7 +34,7 @@ def rfft(
     x: Any, /, n: int | None = None, axis: int = -1, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the non-negative frequencies of the transform of real values."""
-    return _transform(np.fft.rfft, x, n, axis, norm, out)
+    return along_one(np.fft.rfft, _RFFT, x, n, axis, norm, out)
 
 
 @implements(np.fft.irfft)
@@ -42,7 +42,7 @@ def irfft(
     x: Any, /, n: int | None = None, axis: int = -1, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the `n` real values whose `rfft` is given."""
-    return _transform(np.fft.irfft, x, n, axis, norm, out)
+    return along_one(np.fft.irfft, _IRFFT, x, n, axis, norm, out)
 
 
 @implements(np.fft.hfft)
@@ -50,7 +50,7 @@ def hfft(
     x: Any, /, n: int | None = None, axis: int = -1, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the real transform of a Hermitian signal, given its first half."""
-    return _transform(np.fft.hfft, x, n, axis, norm, out)
+    return along_one(np.fft.hfft, _HFFT, x, n, axis, norm, out)
 
 
 @implements(np.fft.ihfft)
@@ -58,7 +58,7 @@ def ihfft(
     x: Any, /, n: int | None = None, axis: int = -1, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the inverse of `hfft`."""
-    return _transform(np.fft.ihfft, x, n, axis, norm, out)
+    return along_one(np.fft.ihfft, _IHFFT, x, n, axis, norm, out)
 
 
 @implements(np.fft.fftn)
@@ -66,7 +66,7 @@ def fftn(
     x: Any, /, s: Any = None, axes: Any = None, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the transform along several axes, cut or padded to the lengths `s`."""
-    return _transform(np.fft.fftn, x, s, axes, norm, out)
+    return along_many(np.fft.fftn, _FFT, x, s, axes, norm, out)
 
 
 @implements(np.fft.ifftn)
@@ -74,7 +74,7 @@ def ifftn(
     x: Any, /, s: Any = None, axes: Any = None, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the inverse of `fftn`."""
-    return _transform(np.fft.ifftn, x, s, axes, norm, out)
+    return along_many(np.fft.ifftn, _IFFT, x, s, axes, norm, out)
 
 
 @implements(np.fft.rfftn)
@@ -82,7 +82,7 @@ def rfftn(
     x: Any, /, s: Any = None, axes: Any = None, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return `fftn` of real values, with only the non-negative frequencies of the last axis."""
-    return _transform(np.fft.rfftn, x, s, axes, norm, out)
+    return along_many(np.fft.rfftn, _RFFT, x, s, axes, norm, out)
 
 
 @implements(np.fft.irfftn)
@@ -90,7 +90,7 @@ def irfftn(
     x: Any, /, s: Any = None, axes: Any = None, norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return the inverse of `rfftn`."""
-    return _transform(np.fft.irfftn, x, s, axes, norm, out)
+    return along_many(np.fft.irfftn, _IRFFT, x, s, axes, norm, out)
 
 
 @implements(np.fft.fft2)
@@ -98,7 +98,7 @@ def fft2(
     x: Any, /, s: Any = None, axes: Any = (-2, -1), norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return `fftn`, by default along the last two axes."""
-    return _transform(np.fft.fft2, x, s, axes, norm, out)
+    return along_many(np.fft.fft2, _FFT, x, s, axes, norm, out)
 
 
 @implements(np.fft.ifft2)
@@ -106,7 +106,7 @@ def ifft2(
     x: Any, /, s: Any = None, axes: Any = (-2, -1), norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return `ifftn`, by default along the last two axes."""
-    return _transform(np.fft.ifft2, x, s, axes, norm, out)
+    return along_many(np.fft.ifft2, _IFFT, x, s, axes, norm, out)
 
 
 @implements(np.fft.rfft2)
@@ -114,7 +114,7 @@ def rfft2(
     x: Any, /, s: Any = None, axes: Any = (-2, -1), norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return `rfftn`, by default along the last two axes."""
-    return _transform(np.fft.rfft2, x, s, axes, norm, out)
+    return along_many(np.fft.rfft2, _RFFT, x, s, axes, norm, out)
 
 
 @implements(np.fft.irfft2)
@@ -122,4 +122,4 @@ def irfft2(
     x: Any, /, s: Any = None, axes: Any = (-2, -1), norm: Any = "backward", out: Any = None
 ) -> ndarray:
     """Return `irfftn`, by default along the last two axes."""
-    return _transform(np.fft.irfft2, x, s, axes, norm, out)
+    return along_many(np.fft.irfft2, _IRFFT, x, s, axes, norm, out)

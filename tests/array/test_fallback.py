@@ -89,16 +89,6 @@ def test_an_unchanged_argument_does_not_undo_a_changed_one():
     same(x, np.array([5, 5, 0, 0], np.int32))
 
 
-def test_out_of_a_transform_by_position_or_name():
-    a = random(8, "complex64")
-    x, out = xp.asarray(a), xp.zeros(16, dtype=xp.complex64)
-    view = out[::2]
-    assert np.fft.fft(x, out=view) is view
-    same(out[::2], np.fft.fft(a))
-    assert xp.fft.fft(x, None, -1, None, x) is x
-    same(x, np.fft.fft(a))
-
-
 def test_read_only_arguments_stay_so():
     x = xp.broadcast_to(xp.zeros(3, dtype=xp.float32), (2, 3))
     with pytest.raises(ValueError, match="read-only"):

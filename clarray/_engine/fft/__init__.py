@@ -1,0 +1,150 @@
+"""Fourier transforms along one axis: plans, their cache, and running them.
+
+Which kernels run depends only on the device and the layouts, so a call always gives the same bits.
+"""
+
+import contextlib
+import struct
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from ..._runtime import memory
+from ..._runtime.context import lock
+from ..._runtime.device import Device
+from ..._runtime.memory import Buffer
+from ..._runtime.programs import BuildError, Kernel
+from ..dtypes import COMPLEX64, COMPLEX128, CTYPES, kind
+from ..evaluate import allocate
+from ..layout import Layout, Strided, layout
+from ..raw import has_groups
+from ..rounding import ceil_div
+from .generic import CpuKernels, GpuKernels
+from .passes import Pass, Table, pack
+from .planner import SOURCE, TARGET, Planner, filter_spectrum
+from .planner import Transform as Transform
+from .roots import chirp_response
+from .sized import SizedKernels, UnfitError
+
+# Positions and rows are counted in 32 bits.
+LONGEST, MOST_POINTS = 1 << 29, 1 << 32
+
+WORTH_A_KERNEL = 1 << 19  # points, from which a GPU gets a kernel for the length
+
+_POINTS_PER_LAUNCH = 1 << 27  # keeps a launch well short of a display watchdog
+_MOST_PLANS = 512
+_TABLE_SHARE, _MOST_TABLE_BYTES = 16, 1 << 30  # tables may keep a sixteenth of the memory, or this
+_COMPLEX: dict[str, Any] = {"float": COMPLEX64, "double": COMPLEX128}
+_offset = struct.Struct("q").pack
+
+
+class _Launch(NamedTuple):
+    kernel: Kernel
+    size: tuple[int]
+    group: tuple[int]
+    source: int
+    target: int
+    tables: list[Buffer]
+    job: tuple[bytes, bytes]
+    local: tuple[Any, ...]
+    work: int  # bytes
+
+
+class _Plan(NamedTuple):
+    launches: list[_Launch]
+    scratch: dict[int, Layout]
+
+
+class _Cache:
+    """One device's plans, and the tables that they share. When it is full, it starts afresh."""
+
+    def __init__(self) -> None:
+        self.plans: dict[tuple[Any, ...], _Plan] = {}
+        self.tables: dict[tuple[str, Table], Buffer] = {}
+        self.nbytes = 0
+
+
+_caches: WeakKeyDictionary[Device, _Cache] = WeakKeyDictionary()
+
+
+def _table(device: Device, cache: _Cache, scalar: str, name: Any) -> Buffer:
+    if name is None or (scalar, name) in cache.tables:
+        return cache.tables.get((scalar, name))
+    make, *args = name
+    dtype = _COMPLEX[scalar]
+    host = (chirp_response if make is filter_spectrum else make)(*args).astype(dtype).ravel()
+    view = layout(dtype, host.shape)
+    buffer = allocate(device, view).buffer
+    memory.upload(device, buffer, 0, host)
+    if make is filter_spectrum:
+        forward = Transform(0, view.size, conjugate_out=True, scale=1 / view.size)
+        _run(device, _plan(device, cache, view, True, view, forward), buffer, 0, buffer)
+    cache.tables[scalar, name] = buffer
+    cache.nbytes += view.nbytes
+    return buffer
+
+
+def _launches(device: Device, cache: _Cache, kernels: Any, job: Pass) -> list[_Launch]:
+    most = max(_POINTS_PER_LAUNCH // job.length, 1)
+    shaped, launches = kernels.shape(job, min(job.rows, most)), []
+    names = shaped.roots, job.source.table, job.target.table, job.filter
+    tables = [_table(device, cache, kernels.scalar, name or shaped.roots) for name in names]
+    for first in range(0, job.rows, most):
+        rows = range(first, min(first + most, job.rows))
+        groups = ceil_div(len(rows), shaped.rows)
+        sizes = (groups * shaped.group,), (shaped.group,)
+        packed = pack(job, kernels.scalar, shaped.radices, shaped.tile, shaped.run, rows)
+        slots, work = (job.source.slot, job.target.slot), groups * shaped.work
+        launches.append(_Launch(shaped.kernel, *sizes, *slots, tables, packed, shaped.local, work))
+    return launches
+
+
+def _plan(
+    device: Device, cache: _Cache, source: Layout, is_even: bool, target: Layout, how: Transform
+) -> _Plan:
+    scalar = CTYPES[target.dtype].scalar
+
+    def plan_for(family: Any) -> _Plan:
+        kernels = family(device, scalar)
+        planner = Planner(kernels, source, is_even, target, how)
+        launches = [x for job in planner.passes for x in _launches(device, cache, kernels, job)]
+        dtype = _COMPLEX[scalar]
+        return _Plan(launches, {slot: layout(dtype, (n,)) for slot, n in planner.scratch.items()})
+
+    if not has_groups(device):
+        return plan_for(CpuKernels)
+    if target.size // target.shape[how.axis] * how.n >= WORTH_A_KERNEL:
+        with contextlib.suppress(BuildError, UnfitError):
+            return plan_for(SizedKernels)
+    return plan_for(GpuKernels)
+
+
+def _run(device: Device, plan: _Plan, source: Buffer, offset: int, target: Buffer) -> None:
+    buffers = {SOURCE: source, TARGET: target}
+    for slot, view in plan.scratch.items():
+        buffers[slot] = allocate(device, view).buffer
+    for kernel, size, group, read, written, tables, (head, tail), extra, work in plan.launches:
+        job = head + _offset(offset if read == SOURCE else 0) + tail
+        if work:
+            extra = (memory.allocate(device, work),)
+        kernel.launch(size, group, buffers[read], buffers[written], *tables, job, *extra)
+
+
+def transform(device: Device, source: Strided, target: Strided, how: Transform) -> None:
+    """Fill a dense `target` that has no offset. It may be the source, if their layouts are equal.
+
+    Both have one precision and are not empty. The source's other axes merge into at most three.
+    """
+    view = source.layout
+    offset = source.offset * (1 + (kind(view.dtype) == "c"))
+    key = view, offset % 2 == 0, target.layout, how
+    with lock:
+        cache = _caches.get(device) or _caches.setdefault(device, _Cache())
+        plan = cache.plans.get(key)
+        if plan is None:
+            room = min(device.memory // _TABLE_SHARE, _MOST_TABLE_BYTES)
+            try:
+                plan = cache.plans[key] = _plan(device, cache, *key)
+            finally:
+                if cache.nbytes > room or len(cache.plans) > _MOST_PLANS:
+                    del _caches[device]
+        _run(device, plan, source.buffer, offset, target.buffer)

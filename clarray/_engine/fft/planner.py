@@ -1,0 +1,210 @@
+"""From a transform along one axis to the passes that compute it."""
+
+import math
+from typing import NamedTuple, Protocol
+
+from ..dtypes import kind
+from ..layout import Layout, axis_order, collapse, dense_strides
+from ..rounding import ceil_div
+from . import roots
+from .lengths import balanced_factors, fast_length, largest_factor
+from .passes import EVERY, Axis, End, Flag, Pass, Table
+
+SOURCE, TARGET, SCRATCH, SPECTRUM = range(4)  # a plan's buffers
+
+_UNTANGLED_ROW = 8  # points, in the pass that does nothing else
+
+
+class Transform(NamedTuple):
+    """A forward transform of `n` points, with conjugations that can make it an inverse."""
+
+    axis: int
+    n: int
+    real_in: bool = False  # the result is the first half of the spectrum
+    real_out: bool = False  # the input is
+    conjugate_in: bool = False
+    conjugate_out: bool = False
+    scale: float = 1.0
+
+
+class Limits(Protocol):
+    """What the planner must know of a family of kernels."""
+
+    largest_prime: int
+    longest_piece: int  # of a transform that takes several passes
+    needs_alignment: bool  # to move the two parts of a point as one
+
+    def longest(self, rows: int, across: bool) -> int:
+        """Return the longest transform that one pass should take."""
+
+
+def filter_spectrum(n: int, outputs: int, length: int) -> None:
+    """Names the one table that the device computes: the spectrum of `roots.chirp_response`."""
+
+
+class Planner:
+    """Fills `passes`, and `scratch` with the points that each extra buffer must hold."""
+
+    def __init__(
+        self, limits: Limits, source: Layout, is_even: bool, target: Layout, transform: Transform
+    ) -> None:
+        """`is_even` describes the source's offset."""
+        self.limits, self.is_even, self.transform = limits, is_even, transform
+        self.shape, self.order = target.shape, axis_order(target.strides)
+        self.others = [a for a in self.order if a != transform.axis and self.shape[a] > 1]
+        self.rows = math.prod(self.shape[a] for a in self.others)
+        self.across = bool(self.others) and target.strides[self.others[-1]] == 1
+        self.passes: list[Pass] = []
+        self.scratch: dict[int, int] = {}
+
+        n, real_in, real_out = transform.n, transform.real_in, transform.real_out
+        start = self._end(SOURCE, source, n // 2 + 1 if real_out else n)._replace(
+            flags=Flag.HERMITIAN_IN * real_out, conjugate=transform.conjugate_in
+        )
+        finish = self._end(TARGET, target, EVERY)._replace(
+            flags=Flag.HERMITIAN_OUT * real_in,
+            conjugate=transform.conjugate_out,
+            scale=transform.scale,
+        )
+        if largest_factor(n) > limits.largest_prime:
+            self._by_convolution(start, finish)
+        elif n % 2 == 0 and real_in:
+            self._real_forward(start, finish)
+        elif n % 2 == 0 and real_out:
+            self._real_backward(start, finish)
+        else:
+            self._chain(n, start, finish)
+
+    def _end(self, slot: int, view: Layout, wanted: int) -> End:
+        parts, axis = 1 + (kind(view.dtype) == "c"), self.transform.axis
+        batch = tuple(parts * view.strides[a] for a in self.others)
+        count = min(view.shape[axis], wanted)
+        return End(slot, batch, parts * view.strides[axis], 1, count, count * (parts - 1))
+
+    def _temporary(self, slot: int, n: int) -> End:
+        axis = self.transform.axis
+        strides = dense_strides((*self.shape[:axis], n, *self.shape[axis + 1 :]), self.order)
+        self.scratch[slot] = self.rows * n
+        return End(slot, tuple(2 * strides[a] for a in self.others), 2 * strides[axis])
+
+    def _fits(self, n: int) -> bool:
+        return n <= self.limits.longest(self.rows, self.across)
+
+    def _real_forward(self, start: End, finish: End) -> None:
+        n = self.transform.n
+        half, start, finish = n // 2, _as_pairs(start), finish._replace(scale=finish.scale / 2)
+        if self._fits(half):
+            whole = roots.first_roots, half + 1, n
+            self._chain(half, start, _doing(finish, Flag.UNTANGLE_OUT, whole))
+            return
+        spectrum = self._temporary(SPECTRUM, half)
+        self._chain(half, start, spectrum)
+        columns = ceil_div(half + 1, _UNTANGLED_ROW)
+        spectrum = spectrum._replace(reals=half, imags=half, step=columns)
+        table = roots.two_level_roots, range(1, 2), half, n
+        spectrum = _doing(spectrum, Flag.UNTANGLE_IN | Flag.CYCLIC_IN, table)
+        pieces = [Axis(columns, spectrum.stride, finish.stride, 1)]
+        length, finish = _UNTANGLED_ROW, finish._replace(step=columns)
+        self._add(length, pieces, spectrum, finish, length * columns, half, transforms=False)
+
+    def _real_backward(self, start: End, finish: End) -> None:
+        n = self.transform.n
+        half, finish = n // 2, _as_pairs(finish)._replace(conjugate=True)
+        whole: Table = roots.first_roots, half + 1, n
+        table = whole if self._fits(half) else (roots.two_level_roots, range(1, 2), half, n)
+        self._chain(half, _doing(start, Flag.UNTANGLE_IN, table), finish)
+
+    def _by_convolution(self, start: End, finish: End) -> None:
+        """Bluestein's algorithm: between two chirps, a transform is a convolution."""
+        n, outputs = self.transform.n, finish.reals
+        length, chirp = fast_length(n + outputs - 1), (roots.chirp, n)
+        start, finish = _doing(start, Flag.WEIGH_IN, chirp), _doing(finish, Flag.WEIGH_OUT, chirp)
+        response = filter_spectrum, n, outputs, length
+        if self._fits(length):
+            self._add(length, [], start, finish, length, n - 1, filter=response)
+            return
+        spectrum = self._temporary(SPECTRUM, length)
+        self._chain(length, start, _doing(spectrum, Flag.WEIGH_OUT, response), n - 1, length - 1)
+        self._chain(length, spectrum, finish, length - 1, n - 1)
+
+    def _chain(
+        self, n: int, start: End, finish: End, last_in: int = EVERY, last_out: int = EVERY
+    ) -> None:
+        """Add a complex transform. Each pass of a long one takes one digit of the position."""
+        if self._fits(n):
+            self._add(n, [], start, finish, n, min(last_in, last_out))
+            return
+        *lengths, final = balanced_factors(n, self.limits.longest_piece)
+        scratch, columns, weight = self._temporary(SCRATCH, n), n, 1
+        done: list[Axis] = []
+        turned: list[Axis] = []  # the same digits, on their way to the reverse order
+        for length in lengths:
+            table = roots.two_level_roots, range(length), columns // length, columns
+            columns //= length
+            target = _doing(scratch, Flag.TWIDDLE_OUT, table)._replace(step=columns)
+            pieces = [*done, Axis(columns, start.stride, scratch.stride, 1)]
+            self._add(length, pieces, start._replace(step=columns), target, n, last_in)
+            apart = columns * scratch.stride
+            done.append(Axis(length, apart, apart, 0))
+            turned.append(Axis(length, apart, weight * finish.stride, weight))
+            start, weight = scratch, weight * length
+        self._add(final, turned, scratch, finish._replace(step=weight), n, last_out)
+
+    def _add(
+        self,
+        length: int,
+        pieces: list[Axis],
+        source: End,
+        target: End,
+        positions: int,
+        last: int,
+        filter: Table = None,
+        transforms: bool = True,
+    ) -> None:
+        """Add a pass over `positions` of each transform, in rows that `pieces` enumerate."""
+        batch = zip(self.others, source.batch, target.batch)
+        axes = [Axis(self.shape[a], read, written, 0) for a, read, written in batch] + pieces
+        axes = _merged(axes)
+        flags = source.flags | target.flags | Flag.SPLIT * bool(pieces)
+        flags |= Flag.CONVOLVE * bool(filter)
+        flags |= Flag.ACROSS_IN * (0 < abs(axes[0].source) < abs(source.step * source.stride))
+        flags |= Flag.ACROSS_OUT * (0 < axes[0].target < target.step * target.stride)
+        flags |= Flag.PAIRED_IN * self._is_paired(source)
+        flags |= Flag.PAIRED_OUT * self._is_paired(target)
+        halved = source.flags & Flag.HERMITIAN_IN and not source.flags & Flag.WEIGH_IN
+        flags |= Flag.WHOLE_IN * (
+            source.imags >= (self.transform.n // 2 + 1 if halved else positions)
+        )
+        flags |= Flag.WHOLE_OUT * (target.imags >= positions)
+        rows = math.prod(axis.size for axis in axes)
+        period = self.transform.n
+        self.passes.append(
+            Pass(length, rows, axes, source, target, int(flags), period, last, filter, transforms)
+        )
+
+    def _is_paired(self, end: End) -> bool:
+        aligned = all(stride % 2 == 0 for stride in end.batch) and (
+            self.is_even or end.slot != SOURCE
+        )
+        return end.gap == 1 and end.imags > 0 and (aligned or not self.limits.needs_alignment)
+
+
+def _doing(end: End, flags: int, table: Table) -> End:
+    return end._replace(flags=end.flags | flags, table=table)
+
+
+def _as_pairs(end: End) -> End:
+    """Return real values seen as half as many complex ones."""
+    count = end.reals
+    return end._replace(
+        stride=2 * end.stride, gap=end.stride, reals=(count + 1) // 2, imags=count // 2
+    )
+
+
+def _merged(axes: list[Axis]) -> list[Axis]:
+    """Return as few axes as describe the same rows, innermost in the target first."""
+    if not axes:
+        return [Axis(1, 0, 0, 0)]
+    sizes, *steps = zip(*sorted(axes, key=lambda axis: -axis.target))
+    sizes, steps = collapse(sizes, steps, range(len(sizes)))
+    return [Axis(*fields) for fields in zip(sizes, *steps)][::-1]

@@ -1,0 +1,136 @@
+"""GPU kernels that are built for one length, for large arrays. See `kernels/fft/sized.cl`."""
+
+import math
+from collections.abc import Iterator
+
+from ..._runtime.device import Device
+from ..._runtime.programs import load_program
+from ..layout import Shape
+from ..rounding import ceil_div, power_of_two_within
+from . import roots
+from .butterflies import butterflies
+from .generic import Shaped
+from .lengths import largest_factor
+from .passes import MACROS, Flag, Pass
+
+_BANKS = 128  # bytes of local memory that can be read at once
+_SECTOR = 32  # bytes: the shortest run of global memory that wastes no traffic
+_HOPPER_LOCAL = 200 << 10  # bytes that a kernel can declare there, whatever the driver reports
+
+RADIX = {8: 16, 16: 16}  # the largest that is preferred, by the bytes in a point
+GROUP = 128  # work-items that are preferred
+RUN = 128  # bytes that a tile should span when its rows are neighbours
+TILE_BYTES = 70 << 10  # above which a tile is made narrower, so that several groups share a core
+ACROSS_BYTES = 64 << 10  # of the narrowest tile of neighbouring rows
+ALONG_BYTES = 128 << 10  # of one row
+
+
+class UnfitError(Exception):
+    """The device cannot run a kernel with as many work-items as it was built for."""
+
+
+def _factorings(n: int, largest: int) -> Iterator[Shape]:
+    """Yield every way to write `n` as falling factors."""
+    if n == 1:
+        yield ()
+    for factor in range(min(n, largest), 1, -1):
+        if n % factor == 0:
+            yield from ((factor, *rest) for rest in _factorings(n // factor, factor))
+
+
+def _held(n: int, radix: int, team: int) -> int:
+    return ceil_div(n // radix, team) * radix
+
+
+def _stages(n: int, preferred: int, largest_team: int) -> tuple[Shape, int]:
+    """Return the radices, and the work-items for a row, that leave the least to do."""
+    preferred = max(preferred, largest_factor(n))
+
+    def cost(choice: tuple[Shape, int]) -> tuple[float, int]:
+        radices, team = choice
+        held = [_held(n, radix, team) for radix in radices]
+        crowding = max(1, max(held) / (1.25 * preferred)) * (1 + (radices[0] > preferred) / 2)
+        return (sum(held) + 2) * team * crowding, radices[0]
+
+    choices = [
+        (radices, ceil_div(n // radix, ceil_div(n // radix, largest_team) * share))
+        for radices in _factorings(n, 32 if n > 8 * preferred else preferred)
+        for radix in radices
+        for share in range(1, max(preferred // radix, 1) + 1)
+    ]
+    radices, team = min(choices, key=cost, default=((1,), 1))
+    # The first stage scatters with a stride of its radix, and an odd stride meets no conflicts.
+    return tuple(sorted(radices, key=lambda radix: radix % 2 == 0)), team
+
+
+def _steps(job: Pass, rounds: list[Shape]) -> str:
+    steps, start = [f"FETCH({rounds[0][0]})"], 1
+    for count, radices in enumerate(rounds):
+        steps += [f"FILTER({radices[0]})"] * count + [f"DFT({radices[0]})"] * job.transforms
+        for stage, radix in enumerate(radices[1:], 1):
+            span, previous = math.prod(radices[:stage]), radices[stage - 1]
+            steps += ["WAIT"] * (count > 0 or stage > 1)
+            steps.append(f"SHARE({previous}, {span // previous}) TAKE({radix})")
+            steps.append(f"TWIDDLE({radix}, {span}, {start}) DFT({radix})")
+            start += (radix - 1) * span
+    final = rounds[-1][-1]
+    if job.flags & Flag.UNTANGLE_OUT:
+        return "\n".join([*steps, f"WAIT SHARE({final}, {job.length // final}) PUT_SHARED"])
+    return "\n".join([*steps, f"PUT({final})"])
+
+
+class SizedKernels:
+    largest_prime = 31
+    needs_alignment = True
+
+    def __init__(self, device: Device, scalar: str) -> None:
+        self.device, self.scalar = device, scalar
+        self.point = 8 if scalar == "float" else 16  # bytes
+        self.largest_group = min(device.max_group_size, 512 if device.sm else 256)
+        self.local = _HOPPER_LOCAL if device.sm == 90 else min(device.local_memory, 64 << 10) - 256
+        # Padding takes up to an eighth, and a work-item holds up to 256 bytes.
+        self.room = min(self.local * 7 // 8, 256 * self.largest_group)
+        self.longest_piece = min(self.room, ACROSS_BYTES) // _SECTOR
+
+    def longest(self, rows: int, across: bool) -> int:
+        return self.longest_piece if across else min(self.room, ALONG_BYTES) // self.point
+
+    def shape(self, job: Pass, rows: int) -> Shaped:
+        n, point, banks = job.length, self.point, _BANKS // self.point
+        across = job.flags & (Flag.ACROSS_IN | Flag.ACROSS_OUT)
+        tile, preferred = 1, RADIX[point]
+        if across:
+            fitting = min(TILE_BYTES, self.room) // (n * point)
+            tile = power_of_two_within(min(RUN // point, max(fitting, _SECTOR // point)))
+        if not job.flags & Flag.ACROSS_IN or not job.flags & Flag.ACROSS_OUT:
+            preferred = min(preferred, max(2, n * point // _SECTOR))
+        largest_team = max(self.largest_group // tile, 1)
+        radices, team = _stages(n, preferred, largest_team) if job.transforms else ((n,), 1)
+        pad = n + 1 if radices[0] % 2 else max(banks, radices[0] & -radices[0])
+        pitch = n + n // pad
+        most = min(min(GROUP, self.largest_group) // team, self.local // ((pitch + banks) * point))
+        tile = max(tile, power_of_two_within(most) if across else most)
+        if tile > 1:  # so that the rows in a warp start in different banks
+            pitch += ((max(banks // tile, 1) if across else team) - pitch) % banks
+        rounds = [radices, radices[::-1]] if job.filter else [radices]
+        kernel = load_program(
+            self.device,
+            "fft/sized.cl",
+            None,
+            T=self.scalar,
+            LANES=1,
+            N=n,
+            TEAM=team,
+            TILE=tile,
+            HELD=max(_held(n, radix, team) for radix in radices),
+            PITCH=pitch,
+            PAD=pad,
+            FLAGS=job.flags,
+            BUTTERFLIES=butterflies(radices, self.scalar),
+            STEPS=_steps(job, rounds),
+            **MACROS,
+        )["run"]
+        # NVIDIA's driver reports 256 for every kernel, but honours the size that one requires.
+        if tile * team > kernel.max_group_size and not self.device.sm:
+            raise UnfitError
+        return Shaped(kernel, (roots.stage_roots, *rounds), tile * team, tile)
