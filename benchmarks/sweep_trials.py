@@ -1,0 +1,186 @@
+"""Running, checking and timing one case of the sweep in clarray and in its peer."""
+
+import math
+import time
+import warnings
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from array_api_compat import array_namespace
+from sweep_cases import Case
+from sweep_operands import Operands
+
+import clarray
+from clarray._bench.timing import let_numpy_settle, peers, to_numpy, waiter
+
+WRITABLE = ("out", "line")
+TOLERANCES = {"float16": 2e-2, "float32": 2e-3, "complex64": 2e-3}  # of the largest element
+REFUSALS = (AttributeError, TypeError, ValueError, NotImplementedError, RuntimeError)
+
+operands = lru_cache(2)(Operands)
+
+
+class Trial(NamedTuple):
+    n: int
+    dtype: str
+    layout: str
+    through: str  # "clarray" or "np": the module whose function is given clarray's arrays
+    case: Case
+
+
+def _function(code, xp, names):
+    """Return a call of a line of code, with new copies of the arrays that it changes."""
+    used = compile(code, code, "exec").co_names
+    changed = [name for name in WRITABLE if name in used]
+    for name in changed:
+        names.pop(name, None)
+    scope = {name: names[name] for name in used if name in names or name in vars(Operands)}
+    body = f"{code}; return {changed[0]}" if changed else f"return {code}"
+    scope["xp"] = xp
+    exec(f"def call({', '.join(changed)}): {body}", scope)
+    return partial(scope["call"], *(scope[name] for name in changed)), scope
+
+
+def _sample(result):
+    """Return a result as a list of NumPy arrays: the shape and some of the elements of each part."""
+    if isinstance(result, tuple | list):
+        return [part for item in result for part in _sample(item)]
+    if shape := getattr(result, "shape", ()):
+        most = 4000 ** (1 / len(shape))
+        result = result[tuple(slice(None, None, -(int(n / most) | 1)) for n in shape)]
+    return [np.array(shape), to_numpy(result)]
+
+
+def _first_call(trial, library, names):
+    """Return a call of the case, and a sample of its result. A peer tries each spelling."""
+    case, xp = trial.case, np if library is clarray and trial.through == "np" else library
+    spellings = [(case.code, xp)]
+    if library is not clarray:
+        spellings.append((case.peer_code or case.code, xp))
+        spellings.append((case.code, array_namespace(library.empty(0))))
+    for number, (code, xp) in enumerate(spellings, 1):
+        try:
+            call, scope = _function(code, xp, names)
+            result = call()
+            break
+        except REFUSALS:
+            if number == len(spellings):
+                raise
+    _waiter(library)(result)
+    return call, _sample(eval(case.compared, scope | {"r": result, "xp": library}))
+
+
+def _waiter(library):
+    def synchronize(result):
+        parts = result if isinstance(result, tuple | list) else [result]
+        clarray.synchronize([part for part in parts if isinstance(part, clarray.ndarray)])
+
+    return synchronize if library is clarray else waiter(library)
+
+
+def _agree(ours, theirs, dtype):
+    def close(got, want):
+        if got.shape != want.shape or got.dtype.kind not in "fc":
+            return np.array_equal(got, want)
+        want = want.astype(got.dtype)
+        tolerance = max(TOLERANCES.get(str(name), 1e-9) for name in (dtype, got.dtype))
+        largest = max(float(abs(want[np.isfinite(want)]).max(initial=0)), np.finfo(got.dtype).tiny)
+        return np.allclose(got, want, 0, max(tolerance * largest, 1e-30), equal_nan=True)
+
+    return len(ours) == len(theirs) and all(map(close, ours, theirs))
+
+
+def is_defined(case, dtype):
+    """Return whether NumPy takes a case in a dtype."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            _first_call(Trial(400, dtype, "contiguous", "np", case), np, _tiny(dtype))
+    except REFUSALS:
+        return False
+    return True
+
+
+@lru_cache
+def _tiny(dtype):
+    return Operands(np, 400, dtype, "contiguous")
+
+
+def check(trial, peer):
+    """Run a trial in both libraries. Return their calls, and what was found."""
+    setting = trial.n, trial.dtype, trial.layout
+    ours, sample = _first_call(trial, clarray, operands(clarray, *setting))
+    try:
+        theirs, expected = _first_call(trial, peer, operands(peer, *setting))
+    except (*REFUSALS, MemoryError):
+        return {"clarray": ours}, {}
+    right = _agree(sample, expected, trial.dtype)
+    if not right and trial.dtype in TOLERANCES:  # peers round long sums badly: ask for more bits
+        names, wide = operands(peer, *setting), np.result_type(trial.dtype, float)
+        wider = Operands(peer, trial.n, wide, trial.layout)
+        wider.update((k, x.astype(wide)) for k, x in names.items() if _is_typed(x, trial.dtype))
+        right = _agree(sample, _first_call(trial, peer, wider)[1], trial.dtype)
+    return {"clarray": ours, "peer": theirs}, {"right": right}
+
+
+def _is_typed(x, dtype):
+    return hasattr(x, "astype") and x.dtype == dtype
+
+
+def _best_time(call, wait, budget):
+    best, end = math.inf, time.perf_counter() + budget
+    for _ in range(30):
+        start = time.perf_counter()
+        wait(call())
+        now = time.perf_counter()
+        best = min(best, now - start)
+        if now > end:
+            break
+    return best
+
+
+def _time(trial, peer, target):
+    calls, figures = check(trial, peer)
+    with clarray.profile() as profile:
+        _waiter(clarray)(calls["clarray"]())
+    figures |= {"launches": profile.launches, "fallbacks": profile.fallbacks}
+    figures["profile"] = str(profile).splitlines()[1:7]
+    budget = 0.02 if peer is np else 0.002
+    for attempt in range(3):  # a miss is measured again, in case the machine was busy
+        for label, call in calls.items():
+            if attempt and label == "clarray":
+                let_numpy_settle(clarray.empty(0).device)
+            elapsed = _best_time(call, _waiter(clarray if label == "clarray" else peer), budget)
+            figures[label] = min(elapsed, figures.get(label, math.inf))
+        missed = figures.get("peer", math.inf) < target * figures["clarray"]
+        if not missed or profile.fallbacks or not 1e-3 < figures["clarray"] < 1:
+            break
+    return figures
+
+
+def _release(peer):
+    clarray.empty(0).device.context.pool.free_held()
+    if peer is not np:
+        peer.fft.config.get_plan_cache().clear()
+        peer.get_default_memory_pool().free_all_blocks()
+
+
+def run(trials, target, compile_first):
+    """A task for `in_processes`: compile all that some trials need, then time them."""
+    warnings.simplefilter("ignore")
+    peer = peers(clarray.empty(0).device)[-1]
+
+    def attempt(step, *arguments):
+        try:
+            return step(*arguments)
+        except Exception as error:
+            return {"error": f"{type(error).__name__}: {error}"[:200]}
+
+    for trial in trials if compile_first else ():
+        attempt(check, trial, peer)
+        _release(peer)
+    yield
+    figures = [attempt(_time, trial, peer, target) for trial in trials]
+    operands.cache_clear()
+    _release(peer)
+    yield {"figures": figures}
