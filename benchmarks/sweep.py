@@ -12,6 +12,7 @@ import os
 import random
 import re
 import statistics
+import time
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,8 @@ INTERFACES = ("clarray", "np")
 
 
 def trials_of(case, args):
-    dtypes = [dtype for dtype in args.dtypes if is_defined(case, dtype)]
+    kinds = "fc" if re.match(r"xp\.(blas|linalg|fft|special)", case.code) else "biufc"
+    dtypes = [d for d in args.dtypes if np.dtype(d).kind in kinds and is_defined(case, d)]
     # NumPy passes a call on only if it is given an array.
     takes_array = re.match(r"xp\.(?!blas|as|array\(|lib|from)[\w.]+\(\[*[xvskq]\b", case.code)
     interfaces = args.through if takes_array else ["clarray"]
@@ -46,6 +48,8 @@ def ratio(row):
 def section(row):
     if "error" in row or not row.get("right", True):
         return "Failed"
+    if "clarray" not in row:
+        return "Not reached in time"
     if row["fallbacks"]:
         return "Declared fallbacks"
     if "peer" not in row:
@@ -67,8 +71,8 @@ def report(rows, target, args):
     for title, members in itertools.groupby(sorted(rows, key=section), section):
         members = sorted(members, key=lambda row: ratio(row) if "peer" in row else 0)
         print(f"\n{title}: {len(members)}")
-        most = {"Computed": args.show, "Failed": None}.get(title, args.show // 4)
-        for row in members[:most]:
+        most = {"Computed": args.show, "Failed": None, "Not reached in time": 0}
+        for row in members[: most.get(title, args.show // 4)]:
             print(describe(row), *(row.get("profile", ()) if args.profile else ()), sep="\n")
     print()
     for n in args.sizes:
@@ -89,6 +93,7 @@ def parse_arguments():
     parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--sample", type=int, default=1, help="settings for a case; 0 is all")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seconds", type=float, default=1e9, help="start no trial after this")
     parser.add_argument("--jobs", type=int, help="processes that compile side by side")
     parser.add_argument("--show", type=int, default=60, help="how many of the worst to print")
     parser.add_argument("--profile", action="store_true", help="show each case's kernels")
@@ -97,7 +102,7 @@ def parse_arguments():
 
 
 def main():
-    args, device = parse_arguments(), clarray.empty(0).device
+    began, args, device = time.time(), parse_arguments(), clarray.empty(0).device
     peer = peers(device)[-1]
     target = TARGETS[peer.__name__]
     words = [word for word in args.words if word not in GROUPS]
@@ -114,9 +119,11 @@ def main():
     jobs = args.jobs or (1 if peer is np else min(os.cpu_count(), fitting))
     if device.kind == "gpu":  # or the processes' idle threads would crowd each other out
         os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    # One process gains nothing by compiling first.
+    deadlines = began + (0.65 * args.seconds if jobs > 1 else 0), began + args.seconds
     bounds = [len(trials) * job // jobs for job in range(jobs + 1)]
     shares = [trials[start:end] for start, end in itertools.pairwise(bounds)]
-    tasks = {job: ({}, run, (share, target, jobs > 1)) for job, share in enumerate(shares)}
+    tasks = {job: ({}, run, (share, target, *deadlines)) for job, share in enumerate(shares)}
     rows = []
     for share, result in zip(shares, in_processes(tasks, jobs).values()):
         for trial, figures in zip(share, result.get("figures") or itertools.repeat(result)):

@@ -75,7 +75,7 @@ xp.pad(x, 2, "maximum"); xp.trim_zeros(v)
 # Each is timed over everything, and along each axis.
 ALONG_AXES = """
 sum prod max min amax amin ptp any all argmax argmin mean var std average count_nonzero median
-nansum nanprod nanmax nanmin nanargmax nanargmin nanmean nanvar nanstd nanmedian
+nansum nanprod nanmax nanmin nanargmax nanargmin nanmean nanvar nanstd
 cumsum cumprod nancumsum nancumprod sort linalg.norm linalg.vector_norm
 """
 
@@ -83,6 +83,7 @@ STATISTICS = """
 xp.average(x, weights=y); xp.cov(x[:32]); xp.corrcoef(v, w); xp.cov(tall, rowvar=False)
 xp.quantile(x, 0.3); xp.quantile(x, [0.1, 0.9], axis=0); xp.percentile(x, 30, axis=1)
 xp.nanquantile(v, 0.3); xp.nanpercentile(v, 30); xp.cumulative_sum(v); xp.cumulative_prod(v)
+xp.nanmedian(s, axis=0); xp.nanmedian(tall, axis=1)
 xp.add.reduce(x); xp.maximum.accumulate(v); xp.add.outer(v[:side], w[:side])
 xp.add.reduceat(v, xp.arange(0, n, 8)); xp.apply_along_axis(lambda row: row[::2], 1, x[:8])
 xp.bincount(labels); xp.bincount(i); xp.bincount(labels, v); xp.bincount(i, v)
@@ -100,7 +101,7 @@ xp.argpartition(x, 2, axis=1) => xp.take_along_axis(x, r[:, 2:3], axis=1)
 xp.searchsorted(few, v); xp.searchsorted(ordered, w); xp.digitize(v, few)
 xp.unique(v); xp.unique(labels); xp.unique(labels, return_counts=True); xp.unique_all(v)
 xp.unique_counts(v); xp.unique_inverse(v); xp.unique_values(v) => xp.sort(r)
-xp.unique(tall[:side], axis=0); xp.isin(v, few); xp.isin(v, w); xp.isin(i, order[:1000])
+xp.isin(v, few); xp.isin(v, w); xp.isin(i, order[:1000])
 xp.intersect1d(v, w); xp.union1d(v, w); xp.setdiff1d(v, few); xp.setxor1d(v, w)
 """
 
@@ -122,7 +123,7 @@ xp.vecmat(x[:, 0], y); xp.outer(v[:side], w[:side]); xp.kron(x[::2, ::2], y[:2, 
 xp.cross(tall[:, :3], tall[:, 3:6]); xp.einsum("ij,ij->i", x, y); xp.einsum("ij->j", x)
 xp.einsum("bij,bjk->bik", stack, stack); xp.einsum("ni,nj->ij", tall, tall)
 xp.blas.gemm(s, s) ==> s @ s; xp.blas.gemv(x, y[0]) ==> x @ y[0]; xp.blas.dot(v, w) ==> v @ w
-xp.blas.ger(x[:, 0], y[0], out) ==> out += xp.outer(x[:, 0], y[0])
+xp.blas.ger(1, x[:, 0], y[0], out) ==> out += xp.outer(x[:, 0], y[0])
 xp.blas.syrk(s) ==> xp.triu(s @ s.T); xp.blas.axpy(2, v, line) ==> line += 2 * v
 xp.blas.scal(-1, line) ==> line *= -1; xp.blas.copy(v) ==> v.copy()
 xp.blas.trsv(s, s[0]) ==> solve_triangular(s, s[0]); xp.blas.trsm(s, s) ==> solve_triangular(s, s)

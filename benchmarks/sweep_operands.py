@@ -81,7 +81,7 @@ class Operands(dict):
         return self._typed(self.shape, 3) if self.layout == "broadcast" else self.y()
 
     def v(self):
-        """A vector of n elements, as are `w`, the masks `kv` and `rare`, and the writable `line`."""
+        """A vector of n, as are `w`, the masks `kv` and `rare`, and the writable `line`."""
         return self._laid_out((self.n,), 0)
 
     def w(self):

@@ -1,5 +1,6 @@
 """Running, checking and timing one case of the sweep in clarray and in its peer."""
 
+import ast
 import math
 import time
 import warnings
@@ -16,7 +17,7 @@ from clarray._bench.timing import let_numpy_settle, peers, to_numpy, waiter
 
 WRITABLE = ("out", "line")
 TOLERANCES = {"float16": 2e-2, "float32": 2e-3, "complex64": 2e-3}  # of the largest element
-REFUSALS = (AttributeError, TypeError, ValueError, NotImplementedError, RuntimeError)
+REFUSALS = (AttributeError, TypeError, ValueError, OverflowError, RuntimeError)
 
 operands = lru_cache(2)(Operands)
 
@@ -31,7 +32,7 @@ class Trial(NamedTuple):
 
 def _function(code, xp, names):
     """Return a call of a line of code, with new copies of the arrays that it changes."""
-    used = compile(code, code, "exec").co_names
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
     changed = [name for name in WRITABLE if name in used]
     for name in changed:
         names.pop(name, None)
@@ -43,7 +44,7 @@ def _function(code, xp, names):
 
 
 def _sample(result):
-    """Return a result as a list of NumPy arrays: the shape and some of the elements of each part."""
+    """Return the shape and some elements of each part of a result, as NumPy arrays."""
     if isinstance(result, tuple | list):
         return [part for item in result for part in _sample(item)]
     if shape := getattr(result, "shape", ()):
@@ -165,7 +166,7 @@ def _release(peer):
         peer.get_default_memory_pool().free_all_blocks()
 
 
-def run(trials, target, compile_first):
+def run(trials, target, compile_until, time_until):
     """A task for `in_processes`: compile all that some trials need, then time them."""
     warnings.simplefilter("ignore")
     peer = peers(clarray.empty(0).device)[-1]
@@ -176,11 +177,16 @@ def run(trials, target, compile_first):
         except Exception as error:
             return {"error": f"{type(error).__name__}: {error}"[:200]}
 
-    for trial in trials if compile_first else ():
-        attempt(check, trial, peer)
+    compiled = 0
+    while compiled < len(trials) and time.time() < compile_until:
+        attempt(check, trials[compiled], peer)
         _release(peer)
+        compiled += 1
     yield
-    figures = [attempt(_time, trial, peer, target) for trial in trials]
+    figures = [{} for _ in trials]
+    for number in range(compiled or len(trials)):
+        if time.time() < time_until:
+            figures[number] = attempt(_time, trials[number], peer, target)
     operands.cache_clear()
     _release(peer)
     yield {"figures": figures}
