@@ -15,7 +15,7 @@ from numpy import (
     ushort,
 )
 
-from . import blas, fft, lib, linalg
+from . import blas, fft, lib, linalg, special
 from ._array import indexing as _indexing, printing as _printing
 from ._array.export import _unpickle
 from ._array.fallback import FallbackError, FallbackWarning
@@ -162,7 +162,8 @@ __all__ = [
     "roll", "rollaxis", "roots", "rot90", "round", "s_", "save", "savetxt", "savez",
     "savez_compressed", "searchsorted", "select", "set_printoptions", "setdiff1d", "seterr",
     "setxor1d", "shape", "shares_memory", "short", "sign", "signbit", "signedinteger", "sin",
-    "sinc", "single", "sinh", "size", "sort", "spacing", "split", "sqrt", "square", "squeeze",
+    "sinc", "single", "sinh", "size", "sort", "spacing", "special", "split",
+    "sqrt", "square", "squeeze",
     "stack", "std", "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan",
     "tanh", "tensordot", "tile", "trace", "transpose", "trapezoid", "tri", "tril", "tril_indices",
     "tril_indices_from", "trim_zeros", "triu", "triu_indices", "triu_indices_from", "true_divide",

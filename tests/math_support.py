@@ -110,18 +110,16 @@ def ulps(result, truth, scale=0, signed_zeros=True):
     return np.where(is_special, np.where(wrong, np.inf, 0), error)
 
 
-def documented_bounds():
-    """Return the bounds for this device in docs/accuracy.md: for real and for complex functions."""
+def documented_bounds(kind):
+    """Return the bounds for this device from the section of docs/accuracy.md on such functions."""
     text = (Path(__file__).parents[1] / "docs" / "accuracy.md").read_text()
+    section = text.split(f"## {kind} functions")[1].split("\n## ")[0]
     column = 1 if DEVICE.kind == "cpu" else 2
-    return [
-        {
-            name: float(row[column])
-            for row in re.findall(r"^\| (`.*) \| (.*) \| (.*) \|$", section, re.MULTILINE)
-            for name in re.findall(r"\w+", row[0])
-        }
-        for section in text.split("## Complex functions")
-    ]
+    return {
+        name: float(row[column])
+        for row in re.findall(r"^\| (`.*) \| (.*) \| (.*) \|$", section, re.MULTILINE)
+        for name in re.findall(r"\w+", row[0])
+    }
 
 
 def describe(name, operands, result, expected, wrong):

@@ -10,7 +10,9 @@ from support import DEVICE, same
 import clarray as xp
 
 
-@pytest.mark.parametrize("module", [xp, xp.linalg, xp.fft], ids=lambda module: module.__name__)
+@pytest.mark.parametrize(
+    "module", [xp, xp.linalg, xp.fft, xp.special], ids=lambda module: module.__name__
+)
 def test_all_lists_just_the_public_names(module):
     public = {name for name in vars(module) if not name.startswith("_")}
     assert set(module.__all__) - {"__array_namespace_info__"} == public

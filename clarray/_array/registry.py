@@ -5,6 +5,7 @@ import those layers.
 """
 
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -15,6 +16,7 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Keys are NumPy's functions and ufuncs, functions of `operator`, or names of the array's own parts.
+# SciPy's ufuncs go by name, as in "scipy.special.erf", so that clarray need not import them.
 IMPLEMENTATIONS: dict[Any, Any] = {}
 
 # NumPy's marker for an omitted argument, which wrappers pass on. It is true as a boolean.
@@ -62,9 +64,20 @@ def _leading_keywords(
         moved.append(following.name)
 
 
+def _for_scipy(twin: Any) -> Any:
+    """Return clarray's version of a ufunc from `scipy.special`, if it has one."""
+    if not isinstance(twin, np.ufunc):
+        return None
+    name = twin.__name__
+    public = getattr(sys.modules.get("scipy.special"), name, None)
+    if getattr(public, "__wrapped__", public) is not twin:  # SCIPY_ARRAY_API wraps them
+        return None
+    return IMPLEMENTATIONS.get(f"scipy.special.{name}")
+
+
 def dispatch(twin: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call clarray's version of a NumPy function, or the fallback if it can't take the call."""
-    function = IMPLEMENTATIONS.get(twin)
+    function = IMPLEMENTATIONS.get(twin) or _for_scipy(twin)
     if function is None:
         return IMPLEMENTATIONS["fallback"](twin, args, kwargs, "it has no device implementation")
     moved = _leading_keywords(twin, function, len(args), tuple(kwargs))

@@ -22,9 +22,10 @@ from .joining import concatenate
 from .statistics import reduce_with
 
 
-def _call(
+def call_with_keywords(
     op: Op, operands: tuple[Any, ...], out: Any, where: Any, casting: Any, order: Any, dtype: Any
 ) -> Any:
+    """Apply a row of the op table with the keywords of a ufunc."""
     dtype = None if dtype is None else canonical(dtype)
     if isinstance(out, tuple):
         if len(out) != 1:
@@ -179,7 +180,7 @@ class ufunc:
         if outs[0] is not None:  # writing the first result must not change the second
             operands = tuple(x.copy() if hasattr(x, "flags") else x for x in operands)
         first, second = (
-            _call(op, operands, target, where, casting, order, dtype)
+            call_with_keywords(op, operands, target, where, casting, order, dtype)
             for op, target in zip(self._ops, outs)
         )
         return first, second
@@ -200,7 +201,7 @@ class UnaryUfunc(ufunc):
     ) -> ndarray:
         if out is None and where is True and order == "K" and dtype is None:
             return apply(self._op, x, casting=casting)
-        return _call(self._op, (x,), out, where, casting, order, dtype)
+        return call_with_keywords(self._op, (x,), out, where, casting, order, dtype)
 
 
 class BinaryUfunc(ufunc):
@@ -219,7 +220,7 @@ class BinaryUfunc(ufunc):
     ) -> ndarray:
         if out is None and where is True and order == "K" and dtype is None:
             return apply(self._op, x1, x2, casting=casting)
-        return _call(self._op, (x1, x2), out, where, casting, order, dtype)
+        return call_with_keywords(self._op, (x1, x2), out, where, casting, order, dtype)
 
 
 class UnaryPairUfunc(ufunc):

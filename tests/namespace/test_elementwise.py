@@ -22,7 +22,7 @@ pytestmark = needs_opencl
 
 COUNT = 1 << 15
 UFUNCS = [twin for twin in (*OPS, *PAIRS) if isinstance(twin, np.ufunc)]
-REAL_BOUNDS, COMPLEX_BOUNDS = documented_bounds()
+REAL_BOUNDS, COMPLEX_BOUNDS = documented_bounds("Real"), documented_bounds("Complex")
 PART_BY_PART = {"sqrt", "exp", "log", "log2", "log10"} | {
     prefix + name + suffix
     for prefix in ("", "arc")
