@@ -11,6 +11,8 @@ import pytest
 
 import clarray as xp
 
+TIMED_ELSEWHERE = ("special", "random")  # these modules have benchmarks of their own
+
 
 @pytest.fixture
 def benchmark_module(monkeypatch):
@@ -24,7 +26,7 @@ def public_functions(module, prefix=""):
     for name in module.__all__:
         member = getattr(module, name)
         if inspect.ismodule(member):
-            if member.__name__.startswith("clarray"):
+            if member.__name__.startswith("clarray") and name not in TIMED_ELSEWHERE:
                 yield from public_functions(member, f"{prefix}{name}.")
         elif callable(member) and not inspect.isclass(member):
             yield prefix + name, member

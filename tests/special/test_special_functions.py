@@ -34,7 +34,8 @@ def with_edges(arrays, size=0):
 
 def check(name, operands, result, errors):
     """Require errors within the bound, and SciPy's values for the operands that follow theirs."""
-    expected = getattr(scipy_special, name)(*operands)
+    expected = getattr(scipy_special, name)(*(x.astype("d") for x in operands))
+    expected = expected.astype(operands[0].dtype)
     near = np.isclose(result, expected, 2000 * np.finfo(result.dtype).eps, 0, equal_nan=True)
     wrong = np.r_[~(errors <= BOUNDS[name]), ~near[errors.size :]]
     assert result.dtype == expected.dtype
