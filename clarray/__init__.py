@@ -15,7 +15,7 @@ from numpy import (
     ushort,
 )
 
-from . import blas, fft, lib, linalg, special
+from . import blas, fft, lib, linalg, opencl, special
 from ._array import indexing as _indexing, printing as _printing
 from ._array.export import _unpickle
 from ._array.fallback import FallbackError, FallbackWarning
@@ -154,7 +154,8 @@ __all__ = [
     "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmedian", "nanmin",
     "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "ndarray", "ndim",
     "ndindex", "negative", "newaxis", "nextafter", "nonzero", "not_equal", "number", "ogrid",
-    "ones", "ones_like", "options", "outer", "pad", "partition", "percentile", "permute_dims", "pi",
+    "ones", "ones_like",
+    "opencl", "options", "outer", "pad", "partition", "percentile", "permute_dims", "pi",
     "piecewise", "place", "polyder", "polyfit", "polyint", "polyval", "positive", "pow", "power",
     "printoptions", "prod", "profile", "promote_types", "ptp", "put", "put_along_axis", "putmask",
     "quantile", "r_", "rad2deg", "radians", "ravel", "ravel_multi_index", "real", "real_if_close",

@@ -48,7 +48,9 @@ _unpickle.__module__ = "clarray"
 
 @implements("dlpack_device")
 def dlpack_device(x: ndarray) -> tuple[int, int]:
-    return (_DLPACK_CPU, 0) if x.device.is_host else (_DLPACK_OPENCL, devices().index(x.device))
+    if x.device.is_host:
+        return _DLPACK_CPU, 0
+    return _DLPACK_OPENCL, next((i for i, d in enumerate(devices()[:-1]) if d.cl == x.device.cl), 0)
 
 
 @implements("dlpack")

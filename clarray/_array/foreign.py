@@ -1,24 +1,86 @@
-"""Calling a function on a framework's `pyopencl.array.Array` objects, without copying them."""
+"""Sharing memory with `pyopencl.array.Array` objects: for good, or for one call."""
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyopencl as cl
 
 from .._engine.dtypes import canonical
-from .._engine.graph import Node
+from .._engine.graph import SHARED, Node
 from .._engine.layout import layout
 from .._runtime.context import lock
-from .._runtime.guest import Guest, guest
-from .ndarray import alias, ndarray, wrap
-from .write import write
+from .._runtime.device import Device
+from .._runtime.guest import device_at, guest
+from .._runtime.shared import Shared, in_turn
+from .libraries import is_instance
+from .ndarray import alias, ndarray, node_of, wrap
+from .registry import implements
+from .values import obstacle
+from .write import writable, write
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BYTE = np.dtype(np.uint8)
+
+# The owner of each shared buffer, so that the engine sees when two views of it overlap.
+Owners = MutableMapping[tuple[Device, int], ndarray]
+_shared: Owners = WeakValueDictionary()
+
+
+@implements("from_pyopencl")
+def from_pyopencl(x: Any, /) -> ndarray:
+    """Return an array over the memory of a `pyopencl.array.Array`, on the device of its queue."""
+    if not is_instance(x, "pyopencl.array", "Array"):
+        raise TypeError(f"from_pyopencl takes a pyopencl array, not {type(x).__name__}")
+    if x.queue is None:
+        raise ValueError("the pyopencl array has no queue: give it one with `with_queue`")
+    with lock:
+        device = device_at(x.queue)
+        view = _view(device, x, _shared)
+        if view.size:
+            _share(node_of(view), is_padded=False).follow(x.events)
+            if device.context.queue != x.queue:  # whose earlier work may have left no event
+                x.add_event(cl.enqueue_marker(x.queue))
+            view._writeable &= not x.base_data.flags & cl.mem_flags.READ_ONLY
+        return view
+
+
+def to_pyopencl(x: ndarray, /) -> Any:
+    """Return a `pyopencl.array.Array` over the memory of an array, on its device's queue."""
+    from pyopencl.array import Array
+
+    if x.__class__ is not ndarray:
+        raise TypeError(f"to_pyopencl takes a clarray array, not {type(x).__name__}")
+    device = x.device
+    if reason := obstacle(device, x.dtype):
+        raise BufferError(f"the array is not in OpenCL memory, because {reason}")
+    if not x._writeable:
+        raise BufferError("pyopencl's arrays cannot be read-only: export a copy")
+    queue = device.context.queue
+    if not x.size:
+        return Array(queue, x.shape, x.dtype)
+    x = x.copy() if x._is_scalar else x  # as with NumPy, a scalar does not change
+    with lock:
+        if writable(x).buffer.__class__ is np.ndarray:
+            raise BufferError(f"the array is not in OpenCL memory, because {device} has no float64")
+        memory = _share(node_of(x), is_padded=True)
+        _shared[device, memory.buffer.int_ptr] = x if x._base is None else x._base
+        events = memory.events[-1] if memory.events else []
+        memory.follow(events)
+        with in_turn(queue, [memory]):  # which leaves an event for all that has been enqueued
+            place = {"data": memory.buffer, "offset": x._offset * x.itemsize, "strides": x.strides}
+            return Array(queue, x.shape, x.dtype, events=events, **place)
+
+
+def _share(node: Node, is_padded: bool) -> Shared:
+    """From now on, keep a stored node in its buffer, and leave no reader of it pending."""
+    if node.depth != SHARED:
+        node.buffer, node.depth = Shared(node.buffer, is_padded), SHARED
+    return node.buffer
 
 
 def accepts_pyopencl(function: Function) -> Function:
@@ -50,7 +112,7 @@ def _visit(module: Any, function: Any, args: Any, kwargs: Any, arrays: list[Any]
 
     with lock:
         device = guest(queue.context, queue.device)
-        owners: dict[int, ndarray] = {}
+        owners: Owners = {}
         views = {id(x): _view(device, x, owners) for x in arrays}
         device.enter(queues, [event for x in arrays for event in x.events])
         try:
@@ -72,7 +134,7 @@ def _visit(module: Any, function: Any, args: Any, kwargs: Any, arrays: list[Any]
     return target
 
 
-def _view(device: Guest, x: Any, owners: dict[int, ndarray]) -> ndarray:
+def _view(device: Device, x: Any, owners: Owners) -> ndarray:
     """Return an array over the same memory. Views of one buffer get one owner."""
     dtype, buffer, start = canonical(x.dtype), x.base_data, x.offset
     size = dtype.itemsize
@@ -88,9 +150,9 @@ def _view(device: Guest, x: Any, owners: dict[int, ndarray]) -> ndarray:
     ask: Any = buffer.get_info
     if parent := ask(cl.mem_info.ASSOCIATED_MEMOBJECT):
         buffer, start = parent, start + ask(cl.mem_info.OFFSET)
-    if buffer.int_ptr not in owners:
+    if (owner := owners.get((device, buffer.int_ptr))) is None:
         # An owner of another dtype is always written in place, never given new memory.
         node = Node(device, layout(_BYTE, (buffer.size,)), None, ())
         node.buffer = buffer
-        owners[buffer.int_ptr] = wrap(node)
-    return alias(owners[buffer.int_ptr], int(start) // size, view)
+        owner = owners[device, buffer.int_ptr] = wrap(node)
+    return alias(owner, int(start) // size, view)

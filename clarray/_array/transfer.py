@@ -12,18 +12,20 @@ from .._engine.loops import COPY
 from .._runtime import memory
 from .._runtime.context import lock
 from .._runtime.device import Device
+from .libraries import for_numpy
 from .ndarray import ndarray, node_of
 from .registry import implements
 from .values import obstacle, uninitialised
 
 _SHORT_SPAN = 1 << 13  # elements that are read whole rather than gathered by a kernel first
+_KNOWN_TO_NUMPY = {np.ndarray, ndarray, bool, int, float, complex, list, tuple}
 
 
 def host_array(data: Any, dtype: Any = None) -> np.ndarray:
     """Return host data as a NumPy array of a dtype that clarray has, or raise TypeError."""
     if type(data) is not np.ndarray and isinstance(data, np.ndarray) and hasattr(data, "mask"):
         raise TypeError("clarray has no masked arrays, and the mask would be lost: use .filled()")
-    host = np.asarray(data, dtype)
+    host = np.asarray(data if type(data) in _KNOWN_TO_NUMPY else for_numpy(data), dtype)
     return host.astype(canonical(host.dtype), copy=False)
 
 

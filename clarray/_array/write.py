@@ -7,7 +7,7 @@ import numpy as np
 
 from .._engine import evaluate
 from .._engine.dtypes import UINT64, canonical
-from .._engine.graph import Edge, Node, nobody, superseded
+from .._engine.graph import SHARED, Edge, Node, nobody, superseded
 from .._engine.layout import Layout, Strided, axis_order, broadcast, layout, overlay
 from .._engine.loops import COPY
 from .._runtime.context import lock
@@ -86,7 +86,8 @@ def write_edge(target: ndarray, value: Edge) -> None:
     owner = target if target._base is None else target._base
     with lock:
         node = owner._node
-        if view.is_dense and view.size == node.layout.size and view.dtype is owner._layout.dtype:
+        is_whole = view.is_dense and view.size == node.layout.size
+        if is_whole and view.dtype is owner._layout.dtype and node.depth != SHARED:
             # All of it changes, so the array gets a new pending value and readers keep the old.
             new = value[0]
             if not (

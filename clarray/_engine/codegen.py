@@ -95,7 +95,7 @@ def library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]:
         types = [CTYPES[dtype].name for dtype in loop.inputs]
         if loop.name == "gather":
             types[-1] = f"global const stored_{types[-1]} *"
-        operands = ", ".join(f"{ctype} {name}" for ctype, name in zip(types, "abcd"))
+        operands = ", ".join(f"{ctype} {name}" for ctype, name in zip(types, "abcdefghijklmnop"))
         head = f"INLINE {CTYPES[loop.result].name} {function_name(loop)}({operands})"
         yield in_scope(loop.scope, f"{head} {{ return {loop.code}; }}")
 
@@ -202,6 +202,7 @@ def generate(
     ]
     return "\n".join(
         [
+            *dict.fromkeys(loop.definition for loop in loops if loop.definition),
             define(macros),
             *library(dtypes, loops),
             "typedef struct {\n  "

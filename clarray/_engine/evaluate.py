@@ -10,7 +10,7 @@ from .._runtime.options import current
 from .._runtime.programs import BuildError
 from .dtypes import INT64, needs_fp64
 from .elementwise import plan_elementwise
-from .graph import EVERYTHING, Edge, Node, reach
+from .graph import EVERYTHING, SHARED, Edge, Node, reach
 from .interpret import interpret
 from .layout import CACHED, Layout, Strided, as_table, dense_like, layout, may_overlap
 from .loops import COPY, Loop, cast, look_up
@@ -46,7 +46,7 @@ def defer(device: Device, layout: Layout, loop: Loop, args: tuple[Edge, ...]) ->
         evaluate(node.sources())
         evaluate([node])
     elif node.depth > MAX_DEPTH:
-        _cut_below(node)
+        evaluate([node]) if node.depth > SHARED else _cut_below(node)
     return node
 
 

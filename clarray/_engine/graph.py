@@ -18,6 +18,10 @@ Edge = tuple[Any, Any, Layout]
 LOAD_COST = 4  # of reading a stored value, in the op table's units
 _MAX_COST = 1 << 20
 
+# The depth of a node whose memory another library may write at any time. Such a node is never
+# replaced, and whatever reads it is deeper still, and so is computed at once.
+SHARED = 1 << 28
+
 
 def nobody() -> None:
     """The owner of a node that no array refers to."""

@@ -22,6 +22,7 @@ class Loop:
     code: str
     cost: int = CHEAP
     twin: Callable[..., Any] | None = None  # NumPy's way, unless this is a cast or a gather
+    definition: str = ""  # a user's C, which goes before the macros of generated kernels
 
 
 # Passes a value on unchanged. It never reaches a kernel's source.
@@ -40,7 +41,8 @@ def bind(op: Op, inputs: tuple[np.dtype, ...], result: np.dtype) -> Loop | None:
     for key in (",".join(CTYPES[d].name for d in inputs), CTYPES[scope].name, kind(scope)):
         if key in codes:
             code = codes[key] if op.exact else _rounded(codes[key], result)
-            return Loop(op.name, inputs, result, widened(scope), code, op.cost, op.twin)
+            scope = widened(scope)
+            return Loop(op.name, inputs, result, scope, code, op.cost, op.twin, op.definition)
     return None
 
 

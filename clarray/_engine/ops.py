@@ -29,6 +29,7 @@ class Op:
     # For twins that are not ufuncs: from the operands' dtypes to those of the inputs and result.
     signature: Callable[..., tuple[np.dtype, ...]] | None = None
     typed_by: int = 0  # the operand whose dtype selects the code
+    definition: str = ""  # a user's C, which the code calls
 
     @property
     def name(self) -> str:

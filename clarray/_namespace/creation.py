@@ -6,6 +6,8 @@ import numpy as np
 
 from .._array.apply import apply
 from .._array.convert import as_array, as_mask, common_device, convert, filled, ordered_layout
+from .._array.foreign import from_pyopencl
+from .._array.libraries import is_instance
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
 from .._array.transfer import host_array, to_host
@@ -38,7 +40,7 @@ def asarray(
     device: Any = None,
     copy: bool | None = None,
 ) -> ndarray:
-    """Return `obj` as an array. Host data is always copied."""
+    """Return `obj` as an array. Host data is always copied, and a pyopencl array is shared."""
     if obj.__class__ is ndarray and (device is None or find_device(device) is obj.device):
         x = convert(obj, obj.dtype if dtype is None else dtype, order or "K", bool(copy))
         if copy is False and x is not obj:
@@ -46,6 +48,8 @@ def asarray(
         if x._is_scalar:
             return alias(x, x._offset, x._layout) if copy is False else viewable(x)
         return x
+    if is_instance(obj, "pyopencl.array", "Array"):
+        return asarray(from_pyopencl(obj), dtype, order, device=device, copy=copy)
     if copy is False:
         raise ValueError("data cannot reach the device without a copy")
     device = None if device is None else find_device(device)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._array.libraries import for_numpy
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.transfer import to_host
@@ -18,15 +19,12 @@ def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> n
     ours = isinstance(x, ndarray)
     if copy is False and not (ours and (device is None or find_device(device) is x.device)):
         raise BufferError("data cannot reach the device without a copy")
-    if not ours:
-        elsewhere = x.__dlpack_device__()[0] != 1  # then its library must bring it to the CPU
-        x = np.from_dlpack(x, device="cpu") if elsewhere else np.from_dlpack(x)
     return asarray(x, device=device, copy=copy)
 
 
 def asnumpy(x: Any, /) -> np.ndarray:
     """Return a new, writable NumPy array."""
-    return to_host(x) if isinstance(x, ndarray) else np.array(x)
+    return to_host(x) if isinstance(x, ndarray) else np.array(for_numpy(x))
 
 
 def _on_host(value: Any) -> Any:

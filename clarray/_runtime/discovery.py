@@ -11,6 +11,7 @@ import pyopencl as cl
 
 from .context import Fork, lock
 from .device import HOST, Device
+from .guest import device_at
 
 _EMBEDDED_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
 # These draw on the CPU but call themselves GPUs. They are used only when named.
@@ -108,12 +109,14 @@ def devices() -> tuple[Device, ...]:
         return _discover()
 
 
-def find_device(wanted: Device | str | int | None) -> Device:
-    """Return the device meant by a kind, an index, or part of a device's or platform's name."""
+def find_device(wanted: Device | str | int | cl.CommandQueue | cl.Context | None) -> Device:
+    """Return the device meant by a kind, an index, part of a name, a queue or a context."""
     if wanted is None:
         return default_device()
     if isinstance(wanted, Device):
         return wanted
+    if isinstance(wanted, cl.CommandQueue | cl.Context):
+        return device_at(wanted)
     if not isinstance(wanted, str | int):
         raise TypeError(f"a device is a clarray device, a name or an index, not {wanted!r}")
     text = str(wanted).strip().lower()

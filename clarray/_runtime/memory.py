@@ -12,9 +12,10 @@ import pyopencl as cl
 from . import faults, profiling
 from .context import lock
 from .device import Device
+from .shared import Shared, in_turn
 
 # A pooled OpenCL buffer; or on the host, where float64 also lives if its device has none, a NumPy
-# array of bytes.
+# array of bytes; or `Shared`.
 Buffer = Any
 
 # Every buffer has this many spare bytes, so a kernel may load a whole vector that starts at the
@@ -117,6 +118,9 @@ def upload(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> Non
     if buffer.__class__ is np.ndarray:
         buffer[offset : offset + host.nbytes] = host.reshape(-1).view(np.uint8)
         return
+    if buffer.__class__ is Shared:
+        with in_turn(device.context.queue, [buffer]):
+            return upload(device, buffer.buffer, offset, host)
     start = time.perf_counter()
     try:
         _copy_up(device, buffer, offset, host)
@@ -132,6 +136,9 @@ def download(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> N
     if buffer.__class__ is np.ndarray:
         data[:] = buffer[offset : offset + host.nbytes]
         return
+    if buffer.__class__ is Shared:
+        with in_turn(device.context.queue, [buffer]):
+            return download(device, buffer.buffer, offset, host)
     context, start = device.context, time.perf_counter()
     try:
         if device.kind == "gpu" and host.nbytes > 2 * _STAGE:

@@ -1,9 +1,14 @@
 """Counts and times of launches, compiles, transfers and fallbacks."""
 
-from collections import defaultdict
+import json
+import os
+import threading
+import time
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 Kind = Literal["launch", "compile", "transfer", "fallback"]
 
@@ -13,6 +18,9 @@ class Event(NamedTuple):
     name: str
     seconds: float
     nbytes: int
+    start: float  # on the clock of `time.perf_counter`
+    place: str  # the device that ran a kernel, or else the thread that did the work
+    source: str  # of a kernel
 
 
 class Profile:
@@ -20,6 +28,7 @@ class Profile:
 
     def __init__(self) -> None:
         self.events: list[Event] = []
+        self._start = time.perf_counter()
 
     def _count(self, kind: Kind) -> int:
         return sum(event.kind == kind for event in self.events)
@@ -44,6 +53,42 @@ class Profile:
         """Results that NumPy computed on the host."""
         return self._count("fallback")
 
+    def _kernel_names(self) -> dict[tuple[str, str], str]:
+        """Tell apart, by a number, the kernels that have one name but different sources."""
+        names, seen = {}, Counter[str]()
+        for name, source in dict.fromkeys((e.name, e.source) for e in self.events if e.source):
+            seen[name] += 1
+            names[name, source] = name if seen[name] == 1 else f"{name} #{seen[name]}"
+        return names
+
+    @property
+    def sources(self) -> dict[str, str]:
+        """The OpenCL C of each kernel that ran, by its name."""
+        return {name: source for (_, source), name in self._kernel_names().items()}
+
+    def export_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write the events in Chrome's JSON trace format, which https://ui.perfetto.dev opens."""
+        names, tracks = self._kernel_names(), dict[str, int]()
+        slices: list[dict[str, Any]] = [
+            {
+                "ph": "X",
+                "name": names.get((event.name, event.source), f"{event.kind} {event.name}"),
+                "cat": event.kind,
+                "ts": round((event.start - self._start) * 1e6, 3),
+                "dur": round(event.seconds * 1e6, 3),
+                "pid": 1,
+                "tid": tracks.setdefault(event.place, len(tracks) + 2),
+                "args": {"bytes": event.nbytes} if event.nbytes else {},
+            }
+            for event in sorted(self.events, key=lambda event: event.start)
+        ]
+        titles = [{"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "clarray"}}]
+        titles += [
+            {"ph": "M", "name": "thread_name", "pid": 1, "tid": track, "args": {"name": place}}
+            for place, track in tracks.items()
+        ]
+        Path(path).write_text(json.dumps({"traceEvents": titles + slices}), encoding="utf-8")
+
     def __repr__(self) -> str:
         groups = defaultdict(list)
         for event in self.events:
@@ -66,10 +111,13 @@ class Profile:
 active: list[Profile] = []
 
 
-def record(kind: Kind, name: str, seconds: float, nbytes: int = 0) -> None:
-    """Add an event to every open profile."""
+def record(
+    kind: Kind, name: str, seconds: float, nbytes: int = 0, device: str = "", source: str = ""
+) -> None:
+    """Add an event that has just ended to every open profile."""
     for open_profile in active:
-        open_profile.events.append(Event(kind, name, seconds, nbytes))
+        start, place = time.perf_counter() - seconds, device or threading.current_thread().name
+        open_profile.events.append(Event(kind, name, seconds, nbytes, start, place, source))
 
 
 @contextmanager

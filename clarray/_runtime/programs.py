@@ -20,6 +20,7 @@ from .context import Fork, lock
 from .device import Device
 from .options import FallbackWarning
 from .resources import kernel_text
+from .shared import Shared, in_turn
 
 _RUN_AHEAD = 512  # launches between waits, so that a long loop cannot fill the driver's queue
 _BY_VALUE = (bytes, np.generic)
@@ -28,10 +29,10 @@ _BY_VALUE = (bytes, np.generic)
 class Kernel:
     """A kernel that can be launched from any thread."""
 
-    __slots__ = ("cl", "context", "label", "max_group_size")
+    __slots__ = ("cl", "context", "device", "label", "max_group_size", "source")
 
-    def __init__(self, device: Device, program: Any, name: str, label: str) -> None:
-        self.context = device.context
+    def __init__(self, device: Device, program: Any, name: str, label: str, source: str) -> None:
+        self.device, self.context, self.source = device, device.context, source
         self.cl: Any = cl.Kernel(program, name)
         self.label = label
         own = self.cl.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device.cl)
@@ -46,11 +47,16 @@ class Kernel:
             Fork.refuse()
         kernel, context = self.cl, self.context
         with lock:
-            for index, arg in enumerate(args):
-                if isinstance(arg, _BY_VALUE):
-                    kernel._set_arg_buf(index, arg)
-                else:
-                    kernel.set_arg(index, arg)
+            try:
+                for index, arg in enumerate(args):
+                    if isinstance(arg, _BY_VALUE):
+                        kernel._set_arg_buf(index, arg)
+                    else:
+                        kernel.set_arg(index, arg)
+            except cl.Error:
+                if Shared not in map(type, args):
+                    raise
+                return self._launch_on_shared(size, group, args)
             if profiling.active:
                 self._launch_timed(size, group)
                 return
@@ -65,6 +71,28 @@ class Kernel:
             if at_milestone:
                 context.milestone = event
 
+    def _launch_on_shared(self, size: tuple[int, ...], group: tuple[int, ...], args: Any) -> None:
+        """Launch on memory that another library has too, and that may lack padding.
+
+        Unless its source defines READS_PADDING as 0 or IS_PADDED, a kernel gets padded copies.
+        """
+        kernel, device, queue = self, self.device, self.context.queue
+        buffers = {x: x.buffer for x in args if x.__class__ is Shared}
+        short = [x for x in buffers if not x.is_padded and "READS_PADDING 0" not in self.source]
+        if short and "READS_PADDING IS_PADDED" in self.source:
+            programs, key = self.context.programs, ("unpadded", self.source)
+            if key not in programs:
+                source = "#undef IS_PADDED\n#define IS_PADDED 0\n" + self.source
+                programs[key] = Program(device, source, self.label.partition(": ")[0])
+            kernel, short = programs[key][self.cl.function_name], []
+        with in_turn(queue, list(buffers)):
+            for x in short:
+                buffers[x] = memory.allocate(device, x.buffer.size)
+                cl.enqueue_copy(queue, buffers[x], x.buffer, byte_count=x.buffer.size)
+            kernel.launch(size, group, *[buffers[x] if x.__class__ is Shared else x for x in args])
+            for x in short:
+                cl.enqueue_copy(queue, x.buffer, buffers[x], byte_count=x.buffer.size)
+
     def _launch_timed(self, size: tuple[int, ...], group: tuple[int, ...]) -> None:
         faults.finish(self.context)
         queue = self.context.timed_queue
@@ -73,7 +101,8 @@ class Kernel:
         except cl.Error as error:
             event = self._retry(error, queue, size, group)
         self._wait(event)
-        profiling.record("launch", self.label, (event.profile.end - event.profile.start) / 1e9)
+        seconds = (event.profile.end - event.profile.start) / 1e9
+        profiling.record("launch", self.label, seconds, 0, self.context.name, self.source)
 
     def _retry(self, error: cl.Error, queue: cl.CommandQueue, *sizes: Any) -> cl.Event:
         enqueue = partial(cl.enqueue_nd_range_kernel, queue, self.cl, *sizes)
@@ -92,11 +121,10 @@ class _GuardedKernel(Kernel):
     Those are float64 arrays, which kernels can still move as bits, or see through integer views.
     """
 
-    __slots__ = ("device", "local_memory")
+    __slots__ = ("local_memory",)
 
-    def __init__(self, device: Device, program: Any, name: str, label: str) -> None:
-        super().__init__(device, program, name, label)
-        self.device = device
+    def __init__(self, device: Device, program: Any, name: str, label: str, source: str) -> None:
+        super().__init__(device, program, name, label, source)
         self.local_memory: int = self.cl.get_work_group_info(
             cl.kernel_work_group_info.LOCAL_MEM_SIZE, device.cl
         )
@@ -121,7 +149,7 @@ class _GuardedKernel(Kernel):
         local = self.local_memory + sum(x.size for x in args if isinstance(x, cl.LocalMemory))
         passed = sum(len(x) if isinstance(x, bytes) else 8 for x in args)
         for what, wanted, limit in (
-            ("work-items", math.prod(group), device.max_group_size),
+            ("work-items", math.prod(group or ()), device.max_group_size),
             ("bytes of local memory", 0 if device.ptx else local, device.local_memory),
             ("bytes of arguments", passed, device.argument_bytes),
         ):
@@ -136,7 +164,7 @@ class Program(dict[str, Kernel]):
         self, device: Device, source: str, label: str, patch: Callable[[bytes], bytes] | None = None
     ) -> None:
         """Load `source` from the disk cache, or compile it. `patch` edits the compiled binary."""
-        self._device, self._label = device, label
+        self._device, self._label, self._source = device, label, source
         source, start = _preamble(device) + source, time.perf_counter()
         self._built, compiled = build(device.context, source, label, patch)
         if compiled:
@@ -146,7 +174,7 @@ class Program(dict[str, Kernel]):
         label = self._label if name == "run" else f"{self._label}: {name}"
         device = self._device
         kind = _GuardedKernel if device.has_lowered_limits or not device.fp64 else Kernel
-        kernel = self[name] = kind(device, self._built, name, label)
+        kernel = self[name] = kind(device, self._built, name, label, self._source)
         return kernel
 
 

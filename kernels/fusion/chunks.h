@@ -6,6 +6,8 @@
 // With TILE_ROWS, chunks are numbered tile by tile, so that an operand that is contiguous down the
 // columns is read in whole cache lines too.
 
+#define READS_PADDING IS_PADDED
+
 typedef struct {
   index_t row, first;  // `first` is the position of lane 0 in the row
   int count;           // lanes that hold elements; none in the padding of a tile or step

@@ -1,6 +1,8 @@
 // What every GPU product kernel is told, and how a tile number becomes a place in the result.
 // Needs TILE_M, TILE_N and Index, a signed type that holds every size and tile number.
 
+#define READS_PADDING 0
+
 // The strides of an operand, in elements. `outer` runs along m in A and along n in B.
 typedef struct {
   long outer, depth, batch0, batch1, batch2;

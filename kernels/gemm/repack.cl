@@ -1,6 +1,8 @@
 // Copies A, B or both, line by line, into a form that the tensor cores' rungs can read. Each
 // work-item moves one chunk of a line. Mirrors `Restated` in repack.py.
 
+#define READS_PADDING 0
+
 typedef struct {
   long step, pitch, batch0, batch1, batch2;  // the source's strides
   long length, chunks, lines, size1, size2;  // a line has `length` elements in `chunks` chunks

@@ -6,6 +6,7 @@
 
 #include "gemm/cpu_tasks.h"
 
+#define READS_PADDING IS_PADDED
 #define AHEAD (2048 / (int)sizeof(ELEMENT))  // how far before its use an element is fetched
 
 INLINE SUM add_lanes(Lanes x) {
