@@ -16,6 +16,7 @@ from numpy import (
 )
 
 from . import blas, fft, lib, linalg, opencl, special
+from ._adapters import install as _install_adapters
 from ._array import indexing as _indexing, printing as _printing
 from ._array.export import _unpickle
 from ._array.fallback import FallbackError, FallbackWarning
@@ -178,3 +179,5 @@ if _TYPE_CHECKING:  # a checker that saw __getattr__ would accept every misspelt
     bfloat16: type
 else:
     from ._engine.dtypes import optional_dtype as __getattr__
+
+_install_adapters()

@@ -9,12 +9,15 @@ import clarray as xp
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OPTIONAL = {"distributed", "einops", "opt_einsum", "scipy", "sklearn", "torch", "xarray"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text, names = page.read_text(encoding="utf-8"), {}
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    for package in OPTIONAL.intersection(re.findall(r"^(?:import|from) (\w+)", text, re.MULTILINE)):
+        pytest.importorskip(package)
     with xp.options(fallback="allow"):
         for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
             exec(compile(block, str(page), "exec"), names)

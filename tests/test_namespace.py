@@ -15,6 +15,7 @@ import clarray as xp
 )
 def test_all_lists_just_the_public_names(module):
     public = {name for name in vars(module) if not name.startswith("_")}
+    public -= {"dask", "torch"}  # modules that appear once somebody imports them
     assert set(module.__all__) - {"__array_namespace_info__"} == public
     for value in (getattr(module, name) for name in public):
         if inspect.isfunction(value):

@@ -1,5 +1,7 @@
 """Pickles and DLPack capsules."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,17 +21,16 @@ def _words(dtype: np.dtype) -> np.dtype:
     return np.dtype(f"u{dtype.itemsize // (2 if dtype.kind == 'c' else 1)}")
 
 
-@implements("pickle")
-def pickled(x: ndarray) -> tuple[Any, ...]:
-    """Describe an array by plain values: its little-endian bytes, and nothing of its device."""
+def describe(x: ndarray) -> tuple[tuple[Any, ...], np.ndarray]:
+    """Return plain values that describe an array but not its device, and its little-endian data."""
     order: Any = "F" if x.flags.f_contiguous and not x.flags.c_contiguous else "C"
     words = _words(x.dtype)
     data = to_host(x).ravel(order).view(words).astype(words.newbyteorder("<"), copy=False)
-    return _unpickle, (_PICKLE_FORMAT, x.dtype.name, x.shape, order, x._is_scalar, data.tobytes())
+    return (_PICKLE_FORMAT, x.dtype.name, x.shape, order, x._is_scalar), data
 
 
-def _unpickle(version: int, *fields: Any) -> ndarray:
-    """Return a pickled array on the default device. Pickles name this as `clarray._unpickle`."""
+def rebuild(place: Callable[[np.ndarray], ndarray], version: int, *fields: Any) -> ndarray:
+    """Undo `describe`. The last field is the data, and `place` copies it to a device."""
     if version != _PICKLE_FORMAT:
         raise ValueError(f"this pickle has array format {version}, which needs a newer clarray")
     name, shape, order, is_scalar, data = fields
@@ -38,9 +39,20 @@ def _unpickle(version: int, *fields: Any) -> ndarray:
     dtype = canonical(name)
     words = _words(dtype)
     host = np.frombuffer(data, words.newbyteorder("<")).astype(words, copy=False).view(dtype)
-    x = from_host(default_device(), host.reshape(shape, order=order))
+    x = place(host.reshape(shape, order=order))
     x._is_scalar = is_scalar
     return x
+
+
+@implements("pickle")
+def pickled(x: ndarray) -> tuple[Any, ...]:
+    fields, data = describe(x)
+    return _unpickle, (*fields, data.tobytes())
+
+
+def _unpickle(*fields: Any) -> ndarray:
+    """Return a pickled array on the default device. Pickles name this as `clarray._unpickle`."""
+    return rebuild(partial(from_host, default_device()), *fields)
 
 
 _unpickle.__module__ = "clarray"

@@ -23,14 +23,17 @@ def _disabled() -> set[str]:
     return names
 
 
-def _memory_limit() -> int | None:
-    text = os.environ.get("CLARRAY_MEMORY_LIMIT", "").strip()
-    if not text:
-        return None
+def parse_size(text: str, setting: str) -> int:
+    """Return the bytes in a size such as "2GB". The error names the setting that it came from."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(i?)b?", text.lower())
     if not match:
-        raise ValueError(f"CLARRAY_MEMORY_LIMIT must be a size such as 2GB or 512MiB, not {text!r}")
+        raise ValueError(f"{setting} must be a size such as 2GB or 512MiB, not {text!r}")
     return int(float(match[1]) * (1024 if match[3] else 1000) ** _UNITS[match[2]])
+
+
+def _memory_limit() -> int | None:
+    text = os.environ.get("CLARRAY_MEMORY_LIMIT", "").strip()
+    return parse_size(text, "CLARRAY_MEMORY_LIMIT") if text else None
 
 
 def _lowered_limits() -> dict[str, int]:

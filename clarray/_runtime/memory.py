@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
@@ -25,6 +26,9 @@ PADDING = 256
 _SMALL = 1 << 16  # uploads up to this size don't wait for the queue
 _STAGE = 4 << 20  # bytes in one piece of a large transfer
 _STAGES = 8  # pieces in flight, each with a thread and a pinned buffer
+
+# Each is called with a device and a size, and may free memory, when that size is about not to fit.
+reclaimers: list[Callable[[Device, int], None]] = []
 
 
 def bytes_in_use(device: Device) -> int:
@@ -52,6 +56,10 @@ def allocate(device: Device, nbytes: int) -> Buffer:
     size = nbytes + PADDING
     check_size(device, nbytes)
     used = pool.active_bytes
+    if used + size > device.memory:
+        for reclaim in reclaimers:
+            reclaim(device, size)
+        used = pool.active_bytes
     if used + size <= device.memory:
         # Idle buffers may take a quarter of the memory, and must not push the total over it.
         held = pool.managed_bytes
