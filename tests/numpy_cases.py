@@ -483,6 +483,28 @@ xp.linalg.norm(v, "fro")
 ~xp.linalg.vector_norm(m)
 ~xp.linalg.vector_norm(t, axis=(0, 2), keepdims=True, ord=1)
 ~xp.linalg.matrix_norm(m)
+~[xp.linalg.norm(m, order) for order in (2, -2, "nuc")]
+~xp.linalg.matrix_norm(t, ord=2, keepdims=True)
+~xp.linalg.matrix_power(s, -2)
+~xp.linalg.cholesky(s, upper=True)
+~xp.linalg.qr(m)
+~xp.linalg.qr(n.T, "raw"), xp.linalg.qr(n.T, "complete"), xp.linalg.qr(m, mode="r")
+~xp.linalg.svd(m, False).S
+~xp.linalg.svdvals(m)
+~xp.linalg.eigh(s, "U").eigenvalues
+~xp.linalg.eigvalsh(s)
+~xp.linalg.det(s)
+~xp.linalg.slogdet(s)
+~xp.linalg.inv(s)
+xp.linalg.inv(m)
+~xp.linalg.pinv(s[:3])
+~xp.linalg.pinv(m, 0.5), xp.linalg.pinv(m, rtol=0.5)
+~xp.linalg.solve(s, m)
+~xp.linalg.lstsq(m.T, v[:5])
+xp.linalg.matrix_rank(m, rtol=0.3)
+~xp.linalg.cond(s)
+~xp.linalg.tensorinv(s.reshape(2, 2, 4))
+~xp.linalg.tensorsolve(s.reshape(4, 2, 2), v[:4])
 xp.fft.fftfreq(5, 0.1), xp.fft.fftfreq(4)
 xp.fft.rfftfreq(5, d=2)
 xp.fft.fftshift(v)
@@ -518,33 +540,15 @@ xp.polyint(v)
 xp.roots(v)
 xp.trim_zeros(v)
 xp.unwrap(v)
-xp.linalg.cholesky(s, upper=True)
-xp.linalg.qr(m)
-xp.linalg.svd(m, False)
-xp.linalg.svdvals(m)
-xp.linalg.eigh(s, "U")
-xp.linalg.eigvalsh(s)
 [x + 0j for x in xp.linalg.eig(s)]
 xp.linalg.eigvals(s) + 0j
-xp.linalg.det(s)
-xp.linalg.slogdet(s)
-xp.linalg.inv(s)
-xp.linalg.inv(m)
-xp.linalg.pinv(m)
-xp.linalg.pinv(m, 0.5), xp.linalg.pinv(m, rtol=0.5)
-xp.linalg.solve(s, m)
-xp.linalg.lstsq(m.T, v[:5])
-xp.linalg.matrix_rank(m, rtol=0.3)
-xp.linalg.cond(s)
-xp.linalg.tensorinv(s.reshape(2, 2, 4))
-xp.linalg.tensorsolve(s.reshape(4, 2, 2), v[:4])
 """
 
 PARTLY_ON_HOST = {
-    'Matrix norms 2, -2 and "nuc"': """
-~[xp.linalg.norm(m, order) for order in (2, -2, "nuc")]
-~xp.linalg.matrix_norm(t, ord=2, keepdims=True)""",
-    "Negative powers": "~xp.linalg.matrix_power(s, -2)",
+    "[Large matrices](linalg.md#what-runs-where)": "\n".join(
+        f"~xp.linalg.{name}(xp.diag(xp.tile(v, 19))){part}"
+        for name, part in {"eigh": "[0]", "eigvalsh": "", "svd": "[1]", "svdvals": ""}.items()
+    ),
     'With `reflect_type="odd"`, or a function as mode': """
 xp.pad(v, 2, "reflect", reflect_type="odd")""",
     "With `weights`": "\n".join(

@@ -1,23 +1,33 @@
-"""Solving triangular systems: matrix products, and substitution in the diagonal blocks."""
+"""Solving triangular systems, and handing matrices to the linear algebra kernels."""
 
 from typing import Any
 
 import numpy as np
 
 from .._engine.dtypes import widened
-from .._engine.gemm.substitute import block_rows, substitute
-from .._engine.ops import OPS
-from .._engine.rounding import ceil_div
+from .._engine.layout import Shape
+from .._engine.linalg import substitute
+from .._engine.linalg.blocks import Block
 from .._runtime.context import lock
 from .._runtime.programs import BuildError, report_refusal
-from .apply import apply_into, broadcast_shapes
+from .apply import broadcast_shapes
 from .convert import convert
 from .fallback import fallback
-from .ndarray import ndarray
-from .products import matrix_product
+from .ndarray import ndarray, node_of
 from .values import obstacle, stored
 from .views import reshaped, stretched
-from .write import writable
+
+
+def block_of(x: ndarray, batch: Shape | None = None) -> Block:
+    """Compute a stack of matrices, broadcast to a batch. A C-contiguous one is not copied."""
+    shape = x._layout.shape
+    if batch is not None and batch != shape[:-2]:
+        x = stretched(x, shape := batch + shape[-2:])
+    if len(shape) > 3:
+        x = reshaped(x, (-1, *shape[-2:]))
+    buffer, start, view = stored(x)
+    sizes, strides = (1, *view.shape)[-3:], (0, *view.strides)[-3:]
+    return Block(node_of(x).device, view.dtype, buffer, start, sizes, strides)
 
 
 def solve_triangular(
@@ -36,27 +46,10 @@ def solve_triangular(
     solution = convert(b, dtype, "C", copy=True)
     if not solution.size:
         return solution
-    x = reshaped(solution, (-1, *shape[-2:]))
-    a = reshaped(stretched(convert(a, dtype), shape[:-2] + a.shape[-2:]), (-1, *a.shape[-2:]))
-
-    most = block_rows(device, dtype, shape[-1])
-
-    def solve(start: int, end: int) -> None:
-        if end - start <= most:
-            with lock:
-                block = stored(a[:, start:end, start:end])
-                substitute(device, block, writable(x[:, start:end]), lower, unit_diagonal)
-            return
-        middle = start + ceil_div(end - start, 2 * most) * most
-        halves = slice(start, middle), slice(middle, end)
-        first, second = halves if lower else halves[::-1]
-        solve(first.start, first.stop)
-        rest, known = x[:, second], matrix_product(a[:, second, first], x[:, first], dtype)
-        apply_into(rest, OPS[np.subtract], rest, known)
-        solve(second.start, second.stop)
-
     try:
-        solve(0, shape[-2])
+        with lock:
+            triangles = block_of(convert(a, dtype), shape[:-2])
+            substitute.solve(triangles, block_of(solution), lower, unit_diagonal)
     except BuildError as refusal:
         return fallback(substitution, given, {}, report_refusal(device, refusal))
     return solution

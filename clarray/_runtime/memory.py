@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
@@ -160,3 +160,14 @@ def download(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> N
     if end > context.trusted_until:
         faults.check_pulse(context)
     profiling.record("transfer", "to the host", end - start, host.nbytes)
+
+
+@contextlib.contextmanager
+def mapped(device: Device, buffer: Buffer) -> Iterator[np.ndarray]:
+    """Lend a buffer's bytes for reading, after the work that is queued. A CPU copies nothing."""
+    queue, shape, dtype = device.context.queue, (buffer.size,), np.dtype(np.uint8)
+    data: Any = cl.enqueue_map_buffer(queue, buffer, cl.map_flags.READ, 0, shape, dtype)[0]
+    try:
+        yield data
+    finally:
+        data.base.release(queue)

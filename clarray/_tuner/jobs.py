@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._engine import elementwise, reduction
-from .._engine.gemm import cpu, hopper, mma, streamed, substitute, thin, tiled
+from .._engine.gemm import cpu, hopper, mma, streamed, thin, tiled
 from .._engine.gemm.grid import sum_size
+from .._engine.linalg import substitute
 from .._runtime.device import Device
 from .._runtime.parameters import FAMILIES, Values, validate
 from .cases import Axpy, Case, Product, Solve, Sums, Transpose

@@ -22,7 +22,8 @@ import clarray as xp
 from .._array import products
 from .._array.values import stored
 from .._engine import elementwise, gemm, reduction
-from .._engine.gemm import cpu, hopper, mma, substitute, tensor
+from .._engine.gemm import cpu, hopper, mma, tensor
+from .._engine.linalg import substitute
 from .._runtime.discovery import default_device
 from .._runtime.programs import Kernel
 from .._runtime.tuning import Table, impose

@@ -1,33 +1,17 @@
 """Linear algebra: the Array API's extension, and the rest of `numpy.linalg`.
 
-Products, norms and the structural functions run on the device. Factorisations and solvers run on
-the host, through the counted fallback.
+Everything runs on the device, except that LAPACK computes `eig`, large `eigh` and `svd`, and what
+it is faster at on a CPU, through the counted fallback.
 """
 
 from numpy.linalg import LinAlgError
 
 from .._namespace.linear_algebra import matmul, matrix_transpose, tensordot, vecdot
 from ._norms import matrix_norm, norm, vector_norm
-from ._solvers import (
-    cholesky,
-    cond,
-    det,
-    eig,
-    eigh,
-    eigvals,
-    eigvalsh,
-    inv,
-    lstsq,
-    matrix_rank,
-    pinv,
-    qr,
-    slogdet,
-    solve,
-    svd,
-    svdvals,
-    tensorinv,
-    tensorsolve,
-)
+from ._qr import qr
+from ._rank import cond, lstsq, matrix_rank, pinv
+from ._solvers import cholesky, det, inv, slogdet, solve, tensorinv, tensorsolve
+from ._spectral import eig, eigh, eigvals, eigvalsh, svd, svdvals
 from ._structure import cross, diagonal, matrix_power, multi_dot, outer, trace
 
 # fmt: off

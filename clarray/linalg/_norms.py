@@ -14,7 +14,7 @@ from .._engine.dtypes import inexact, part, widened
 from .._namespace import statistics
 from .._namespace.elementwise import sqrt
 from .._namespace.manipulation import expand_dims, moveaxis
-from ._solvers import svdvals
+from ._spectral import svdvals
 
 
 def _inexact(x: Any) -> ndarray:
@@ -66,7 +66,7 @@ def vector_norm(x: Any, /, *, axis: Any = None, keepdims: bool = False, ord: Any
 
 @implements(np.linalg.matrix_norm)
 def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Any = "fro") -> ndarray:
-    """Return the norms of matrices. Orders 2, -2 and "nuc" take singular values on the host."""
+    """Return the norms of matrices."""
     return norm(x, ord, (-2, -1), keepdims)
 
 

@@ -13,6 +13,7 @@ from .._array.write import deliver
 from .._namespace import calculus, linear_algebra, matrices
 from .._namespace.creation import full_like
 from ._solvers import inv
+from ._stacks import require_square
 
 
 @implements(np.linalg.diagonal)
@@ -47,10 +48,9 @@ def outer(x1: Any, x2: Any, /) -> ndarray:
 
 @implements(np.linalg.matrix_power)
 def matrix_power(x: Any, /, n: int) -> ndarray:
-    """Raise square matrices to an integer power. A negative one inverts them on the host first."""
+    """Raise square matrices to an integer power. A negative one inverts them first."""
     x, n = as_array(x), operator.index(n)
-    if x.ndim < 2 or x.shape[-1] != x.shape[-2]:
-        raise np.linalg.LinAlgError(f"the last two axes must be square, and the shape is {x.shape}")
+    require_square(x)
     if n == 0:
         return full_like(x, matrices.eye(x.shape[-1], dtype=x.dtype, device=x.device))
     result = x = inv(x) if n < 0 else x

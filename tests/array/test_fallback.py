@@ -32,7 +32,7 @@ def on_host(function, *args, **kwargs):
         lambda x: np.histogram2d(x[0], x[1], 3)[0],
         lambda x: np.sort_complex(x[0]),
         lambda x: np.emath.sqrt(x),
-        lambda x: np.linalg.pinv(x),
+        lambda x: np.linalg.eigvals(x[:, :4]),
     ],
 )
 def test_other_functions_return_clarray_arrays(call):

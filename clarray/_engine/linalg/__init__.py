@@ -1,0 +1,1 @@
+"""Factorisations and triangular solves, on stacks of matrices in raw memory."""

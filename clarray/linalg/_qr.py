@@ -1,0 +1,87 @@
+"""The QR factorisation."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from .._array.convert import as_array, convert
+from .._array.ndarray import ndarray
+from .._array.registry import implements
+from .._array.triangular import block_of
+from .._array.views import reshaped, stretched
+from .._engine.dtypes import part
+from .._engine.linalg import qr as kernels
+from .._namespace import statistics
+from .._namespace.matrices import eye, tri, triu
+from .._namespace.numeric import clip
+from .._namespace.searching import where
+from ._stacks import (
+    QRResult,
+    Workspace,
+    computed,
+    host_reason,
+    new_array,
+    require_matrices,
+    result_dtype,
+)
+
+_OLD_MODES = {"f": "reduced", "full": "reduced", "e": "economic", "economic": "economic"}
+
+
+@implements(np.linalg.qr)
+def qr(x: Any, /, mode: str = "reduced") -> Any:
+    """Return `(Q, R)`: orthonormal columns and an upper triangle whose product is `x`.
+
+    The mode "complete" makes Q square, "r" returns only R, and "raw" LAPACK's `(h, tau)`.
+    """
+    if mode in _OLD_MODES:
+        warnings.warn(f"the mode {mode!r} of qr is deprecated", DeprecationWarning, stacklevel=2)
+        mode = _OLD_MODES[mode]
+    elif mode not in ("reduced", "complete", "r", "raw"):
+        raise ValueError(f"mode must be 'reduced', 'complete', 'r' or 'raw', not {mode!r}")
+    x = as_array(x)
+    require_matrices(x)
+    if mode == "economic":
+        return qr(x, "raw")[0].mT
+    dtype = result_dtype(x.dtype)
+    reason = host_reason(x, dtype, False, False)
+    return computed(reason, lambda: factors(convert(x, dtype), mode), np.linalg.qr, x, mode)
+
+
+def _column_scales(x: ndarray) -> ndarray:
+    """Return for each column a power of two near its largest magnitude, with a normal inverse."""
+    real = part(x.dtype)
+    limits = np.finfo(real)
+    largest = statistics.max(abs(x), -2, keepdims=True)
+    exponents = largest.view(f"u{real.itemsize}") & ((1 << limits.nexp) - 1 << limits.nmant)
+    return clip(exponents.view(real), limits.tiny, 1 / limits.tiny)
+
+
+def factors(x: ndarray, mode: str) -> Any:
+    """Do the work of `qr` in kernels, for a float or complex array."""
+    device, dtype, batch, (m, n) = x.device, x.dtype, x.shape[:-2], x.shape[-2:]
+    k, width = min(m, n), kernels.panel_width(device, n)
+    t, panels = new_array(device, dtype, (*batch, k, width)), []
+    columns = m if mode in ("complete", "raw") else k
+    packed, scaled = x, x[..., :columns, :]
+    if x.size:
+        # Scaling a column changes no reflection, and keeps its squares in range.
+        scales = _column_scales(x)
+        work = Workspace(device, dtype, x.shape, width).put(x * (1 / scales))
+        panels = kernels.factor(work.block(), block_of(t))
+        packed = work.columns(0, n)
+        scaled = packed[..., :columns, :] * scales
+    if mode == "raw":
+        h = where(tri(m, n, -1, bool, device=device), packed, scaled)
+        steps = np.arange(k)
+        tau = reshaped(t, (*batch, k * width))[..., as_array(steps * width + steps % width, device)]
+        return convert(h, dtype, "C").mT, convert(tau, dtype, "C")
+    r = convert(triu(scaled), dtype, "C")
+    if mode == "r":
+        return r
+    identity = stretched(eye(m, columns, dtype=dtype, device=device), (*batch, m, columns))
+    q = convert(identity, dtype, "C", copy=True)
+    if panels:
+        kernels.form_q(panels, block_of(q))
+    return QRResult(q, r)
