@@ -80,14 +80,14 @@ def main():
         same = peer is np or dtype == "float32"
         theirs = reference if same else EXAMPLE["GPT2"](namespace, config, weights, dtype)
         ours = EXAMPLE["GPT2"](clarray, config, weights, dtype)
-        speeds = {theirs: 0.0, ours: 0.0}
+        speeds = {theirs: [], ours: []}
         for model in speeds:
             list(model.generate(PROMPT, 4))
         for model in [*speeds] * args.runs:
             let_numpy_settle(device)
             start = time.perf_counter()
             tokens = list(model.generate(PROMPT, args.tokens))
-            speeds[model] = max(speeds[model], args.tokens / (time.perf_counter() - start))
+            speeds[model].append(args.tokens / (time.perf_counter() - start))
         right = is_greedy(reference, tokens, TOLERANCES[dtype])
         wrong |= not right
 
@@ -95,9 +95,11 @@ def main():
         next(steps)
         with clarray.profile() as profile:
             next(steps)
+        # The first run meets each length of the cache for the first time, and has to plan for it.
+        first, best, peers_best = speeds[ours][0], max(speeds[ours]), max(speeds[theirs])
         print(
-            f"{dtype:8}{speeds[ours]:8.1f} tokens/s against{speeds[theirs]:8.1f}"
-            f"{speeds[ours] / speeds[theirs]:7.2f}x{profile.launches:5} launches a token"
+            f"{dtype:8}{best:8.1f} tokens/s ({first:.1f} at first) against{peers_best:8.1f}"
+            f"{best / peers_best:7.2f}x{profile.launches:5} launches a token"
             f"{profile.fallbacks:3} fallbacks  target {TARGETS.get(device.kind, 1)}x"
             + ("" if right else "  WRONG")
         )

@@ -5,7 +5,7 @@ import inspect
 import array_api_compat
 import numpy as np
 import pytest
-from support import DEVICE, same
+from support import DEVICE, run, same
 
 import clarray as xp
 
@@ -20,6 +20,14 @@ def test_all_lists_just_the_public_names(module):
     for value in (getattr(module, name) for name in public):
         if inspect.isfunction(value):
             assert value.__doc__ and inspect.signature(value), value
+
+
+def test_importing_loads_no_optional_package_and_no_driver():
+    code = """import sys
+from clarray._runtime import context, device
+optional = {"cupy", "jax", "ml_dtypes", "pyopencl.array", "scipy", "torch", "transformers"}
+print(optional & set(sys.modules), device.opened, context.Fork.drivers_loaded)"""
+    assert run(code) == "set() [] False\n"
 
 
 def test_array_api_compat():

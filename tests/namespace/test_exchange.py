@@ -116,3 +116,28 @@ def test_files(module, tmp_path):
     same(xp.loadtxt(tmp_path / "text", "float32", delimiter=","), a)
     x.tofile(tmp_path / "raw")
     assert (tmp_path / "raw").read_bytes() == a.tobytes()
+
+
+@pytest.mark.parametrize("take", [xp.asarray, xp.from_dlpack])
+def test_an_array_that_allows_only_an_explicit_copy(take):
+    data = np.arange(6, dtype=np.int32).reshape(2, 3).T
+
+    class OnAnotherDevice:
+        def __array__(self, dtype=None, copy=None):
+            raise TypeError("no implicit copy")
+
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, *, dl_device, **keywords):
+            assert dl_device == (1, 0)
+            return data.__dlpack__(**keywords)
+
+    same(take(OnAnotherDevice()), data)
+
+
+@pytest.mark.parametrize("library", ["cupy", "jax.numpy"])
+def test_other_libraries(library):
+    other, data = pytest.importorskip(library), np.arange(6, dtype=np.float32).reshape(2, 3)
+    for take in (xp.asarray, xp.from_dlpack):
+        same(take(other.asarray(data).T[::2]), data.T[::2])
