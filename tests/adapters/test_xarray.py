@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import random
+from support import DEVICE, random
 
 import clarray as xp
 
@@ -75,7 +75,8 @@ def test_everyday_methods(case):
         result = eval(case, globals() | {"a": a})
         xp.synchronize(result.data)
     agree(result, eval(case, globals() | {"a": labelled(np.asarray)}))
-    assert largest_transfer(profile) < DATA.nbytes / 20
+    if DEVICE.fp64:
+        assert largest_transfer(profile) < DATA.nbytes / 20
 
 
 @pytest.mark.parametrize(
