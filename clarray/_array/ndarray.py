@@ -110,10 +110,12 @@ class ndarray:
 
     @property
     def itemsize(self) -> int:
+        """The bytes in one element."""
         return self._layout.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
+        """The bytes in all the elements."""
         return self._layout.nbytes
 
     @property
@@ -132,6 +134,7 @@ class ndarray:
 
     @property
     def flags(self) -> Flags:
+        """Whether the array is contiguous, owns its memory, and may be written."""
         return Flags(self)
 
     def setflags(self, write: bool | None = None) -> None:
@@ -381,9 +384,11 @@ class ndarray:
         self[...] = dispatch(np.partition, (self, *args), kwargs)
 
     def compress(self, condition: Any, *args: Any, **kwargs: Any) -> "ndarray":
+        """Return the slices along an axis where `condition` is true."""
         return dispatch(np.compress, (condition, self, *args), kwargs)
 
     def conjugate(self) -> "ndarray":
+        """Return the complex conjugates, or a real array itself."""
         return dispatch(np.conjugate, (self,), {}) if self.dtype.kind == "c" else self
 
     conj = conjugate
