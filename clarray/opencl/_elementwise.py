@@ -13,9 +13,12 @@ from .._array.ndarray import ndarray
 from .._array.values import obstacle
 from .._engine.dtypes import BOOL, CTYPES, canonical, kind, optional_dtype
 from .._engine.ops import TRANSCENDENTAL, Op
+from .._engine.space import CPU_WIDTH
+from .._runtime.compiler import BuildError
 from .._runtime.device import Device
 from .._runtime.programs import define
 from ._source import C_TYPES, built, declared_names, fenced, numbered, without_comments
+from ._vectors import suits_vectors
 
 _OPERANDS = "abcdefghijklmnop"
 _NUMBERS = (int, float, complex)
@@ -42,6 +45,20 @@ def _lane(operand: str, dtype: np.dtype) -> str:
     if kind(dtype) == "c":
         return f"({_c_type(dtype)})({operand}.re.lane, {operand}.im.lane)"
     return f"{operand}.lane" + " != 0" * (dtype is BOOL)
+
+
+def _lane_by_lane(function: str, inputs: list[np.dtype], result: np.dtype) -> tuple[str, str]:
+    """Return an expression that calls a scalar function for each lane, and the macros it needs."""
+    call = f"{function}({', '.join(map(_lane, _OPERANDS, inputs))})"
+    parts = [f"{call}.x", f"{call}.y"] if kind(result) == "c" else [call]
+    name, _, scalar, *_ = CTYPES[result]
+    macros = {
+        f"{function}_{i}(number, lane)": f"({scalar}){'-' * (result is BOOL)}{part}"
+        for i, part in enumerate(parts)
+    }
+    code = ", ".join(f"(VECTOR({scalar}))(LANES({function}_{i}))" for i in range(len(parts)))
+    code = f"make_{name}({code})" if kind(result) == "c" else code
+    return code, define(macros) + _ONLY_REAL_ELEMENTS
 
 
 class Elementwise:
@@ -107,22 +124,15 @@ class Elementwise:
         *inputs, common, result = self._signature(*types)
         identity = repr((self._inputs, self._parts, inputs, common, result)).encode()
         tag = hashlib.sha256(identity).hexdigest()[:8]
-        function, definition = (
-            f"user_{tag}",
-            self._definition(f"user_{tag}", inputs, common, result),
-        )
+        function, parameters = f"user_{tag}", list(map(_c_type, inputs))
+        definition = self._definition(function, parameters, _c_type(common), _c_type(result))
+        code, lanes = _lane_by_lane(function, inputs, result)
         if not obstacle(device, *inputs, common, result):
             # By itself first, so that an error comes from this call and is about this code.
-            built(device, definition + "kernel void run() {}", self.name, self._parts)
-
-        call = f"{function}({', '.join(map(_lane, _OPERANDS, inputs))})"
-        parts = [f"{call}.x", f"{call}.y"] if kind(result) == "c" else [call]
-        scalar = CTYPES[result].scalar
-        lanes = {
-            f"{function}_{i}(number, lane)": f"({scalar}){'-' * (result is BOOL)}{part}"
-            for i, part in enumerate(parts)
-        }
-        code = ", ".join(f"(VECTOR({scalar}))(LANES({function}_{i}))" for i in range(len(parts)))
+            self._build(device, definition)
+            if whole := self._for_vectors(device, function, {*inputs, common, result}):
+                definition, lanes = whole, ""
+                code = f"{function}({', '.join(_OPERANDS[: len(inputs)])})"
 
         def on_host(*operands: Any) -> Any:
             if self._host is None:
@@ -135,24 +145,41 @@ class Elementwise:
         key = ",".join(CTYPES[dtype].name for dtype in inputs)
         return Op(
             on_host,
-            {key: f"make_{CTYPES[result].name}({code})" if kind(result) == "c" else code},
+            {key: code},
             TRANSCENDENTAL,
             signature=lambda *_: (*inputs, result),
-            definition=definition + define(lanes) + _ONLY_REAL_ELEMENTS,
+            definition=definition + lanes,
         )
 
-    def _definition(
-        self, function: str, inputs: list[np.dtype], common: np.dtype, result: np.dtype
-    ) -> str:
-        """Return the scalar function. The helpers are renamed, to meet no others in a kernel."""
+    def _build(self, device: Device, definition: str) -> None:
+        built(device, definition + "kernel void run() {}", self.name, self._parts)
+
+    def _for_vectors(self, device: Device, function: str, dtypes: set[np.dtype]) -> str | None:
+        """Return the function for whole chunks, if it can be had."""
+        helpers, code = self._parts.values()
+        scalar, *others = set(map(_c_type, dtypes))
+        if others or helpers or scalar not in ("float", "double"):
+            return None
+        if not suits_vectors(device, code, self._inputs, scalar):
+            return None
+        chunk = f"{scalar}{CPU_WIDTH}"
+        definition = self._definition(function, [chunk] * len(self._inputs), chunk, chunk)
+        try:
+            self._build(device, definition)
+        except BuildError:  # vectors are converted less freely than scalars
+            return None
+        return definition
+
+    def _definition(self, function: str, inputs: list[str], common: str, result: str) -> str:
+        """Return the function for C types. Helpers are renamed, to meet no others in a kernel."""
         helpers, code = self._parts.values()
         macros = {name: f"{function}_{name}" for name in declared_names(helpers)}
         if "T" not in (*self._inputs, *macros):
-            macros["T"] = _c_type(common)
-        parameters = ", ".join(f"{_c_type(d)} {name}" for name, d in zip(self._inputs, inputs))
+            macros["T"] = common
+        parameters = ", ".join(f"{ctype} {name}" for name, ctype in zip(self._inputs, inputs))
         body = numbered("code", code)
         if not re.search(r"\breturn\b", without_comments(code)):
             body = f"return {body};"
-        head = f"__attribute__((always_inline)) {_c_type(result)} {function}({parameters})"
+        head = f"__attribute__((always_inline)) {result} {function}({parameters})"
         parts = numbered("helpers", helpers), numbered("generated", f"{head} {{"), body, "}"
         return fenced("".join(parts), macros)

@@ -35,6 +35,22 @@ def test_types():
     same(Elementwise("float x", "x + 1")(2), np.float32(3))
 
 
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        (
+            "(fabs(x) < 1) ? (T)0.5 * x : x > 0 ? 1.0f : -1e0f",
+            np.where(abs(A) < 1, A / 2, np.sign(A)),
+        ),
+        ("(x > 0) > 0 ? x : -x", abs(A)),
+        ("(x > 0) - 2 * (x > 9) ? x : -x", abs(A)),
+        ("x > 0 ? 1 : 0", A > 0),
+    ],
+)
+def test_comparisons_mean_what_they_do_for_scalars(code, expected):
+    same(Elementwise("x", code)(A), expected.astype(np.float32))
+
+
 def test_out_empty_arrays_and_pickles():
     a = xp.asarray(A)
     assert pickle.loads(pickle.dumps(LEAKY))(a, 0, out=a) is a
