@@ -12,6 +12,7 @@ from .._engine.evaluate import defer
 from .._engine.graph import Node
 from .._engine.layout import CACHED, Layout, Shape, axis_order, broadcast, dense_strides, layout
 from .._engine.ops import OPS, WHOLE_POWER, Op
+from .._runtime.device import Device
 from .._runtime.discovery import default_device
 from .convert import as_array, as_mask, cast_edge, common_device, filled
 from .fallback import fallback
@@ -110,8 +111,53 @@ def _plain(operands: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(map(simplify, operands))
 
 
+@lru_cache(CACHED)
+def _direct(op: Op, device: Device, *operands: Any) -> _Call | None:
+    """Return what `_resolve` does, if the call needs no cast, no check and no fallback."""
+    call = _resolve(op, None, "same_kind", *operands)
+    if not call or not call.loop or op is _POWER or device.is_host:
+        return None
+    casts = [isinstance(x, Layout) and not view for x, view in zip(operands, call.views)]
+    return None if any(casts) or (call.needs_fp64 and not device.fp64) else call
+
+
+def _compute_pair(op: Op, x: ndarray, other: Any, reflected: bool) -> Node | None:
+    """Do the commonest case of `_compute` in half the time. Return None for any other."""
+    node = x._node if x._base is None else x._base._node
+    device, own = node.device, x._layout
+    if other.__class__ is ndarray:
+        second = other._node if other._base is None else other._base._node
+        key = other._layout
+        if second.device is not device or key.dtype is not second.layout.dtype:
+            return None
+    else:
+        second, key = None, other.__class__
+    call = _direct(op, device, key, own) if reflected else _direct(op, device, own, key)
+    if call is None or own.dtype is not node.layout.dtype:
+        return None
+    loop, result, dtypes, views, _ = call
+    first = node, x._offset, views[reflected]
+    if second is not None:
+        edge: Any = second, other._offset, views[not reflected]
+    else:
+        try:
+            edge = constant(device, other, dtypes[not reflected], result.shape)
+        except OverflowError:
+            return None
+    return defer(device, result, loop, (edge, first) if reflected else (first, edge))  # type: ignore[arg-type]
+
+
 def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Node | ndarray:
     """Return a new node without an owner, or an array if the result came another way."""
+    x = operands[0]
+    if x.__class__ is ndarray and dtype is None and casting == "same_kind":
+        if len(operands) == 2:
+            if quick := _compute_pair(op, x, operands[1], False):
+                return quick
+        elif len(operands) == 1 and x._base is None:
+            here = x._node.device
+            if call := _direct(op, here, x._layout):
+                return defer(here, call.result, call.loop, ((x._node, 0, call.views[0]),))  # type: ignore[arg-type]
     call = _resolve(
         op,
         dtype,
@@ -196,6 +242,15 @@ def apply(op: Op, *operands: Any, dtype: Any = None, casting: Any = "same_kind")
     return result
 
 
+@implements("operate")
+def operate(op: Op, x: ndarray, other: Any, reflected: bool) -> ndarray:
+    """Return `apply(op, x, other)`, or if `reflected`, `apply(op, other, x)`."""
+    node = _compute_pair(op, x, other, reflected)
+    if node is None:
+        return apply(op, other, x) if reflected else apply(op, x, other)
+    return wrap(node, None, not node.layout.shape)
+
+
 @implements("apply_into")
 def apply_into(
     out: Any,
@@ -206,7 +261,7 @@ def apply_into(
     where: Any = True,
 ) -> Any:
     """Write an operation's result to `out` wherever `where` is true, and return `out`."""
-    if not isinstance(out, ndarray | np.ndarray):
+    if not isinstance(out, (ndarray, np.ndarray)):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     if out.__class__ is ndarray:
         check_writeable(out)

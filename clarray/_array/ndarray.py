@@ -463,8 +463,8 @@ def node_of(x: ndarray) -> Node:
 def wrap(node: Node, view: Layout | None = None, scalar: bool = False) -> ndarray:
     """Return a new array that owns a node. `view` must cover all of it."""
     x = _new(ndarray)
-    x._base, x._node, x._offset, x._layout = None, node, 0, view or node.layout
-    x._is_scalar, x._writeable = scalar, True
+    x._base, x._node, x._offset = None, node, 0
+    x._layout, x._is_scalar, x._writeable = view or node.layout, scalar, True
     node.owner = ref(x)
     return x
 

@@ -36,6 +36,8 @@ def binary(twin: np.ufunc, reflected: bool = False) -> Binary:
     is_equality = twin in (np.equal, np.not_equal)
 
     def method(self: "ndarray", other: Any, /) -> "ndarray":
+        if other.__class__ in PLAIN_OPERANDS and op:
+            return IMPLEMENTATIONS["operate"](op, self, other, reflected)
         first, second = (other, self) if reflected else (self, other)
         if other.__class__ not in PLAIN_OPERANDS:
             if is_equality and (other is None or isinstance(other, str | bytes)):

@@ -17,7 +17,8 @@ from .ndarray import ndarray, node_of, wrap
 MAX_AXES = 64
 
 # Packing a kernel's arguments rounds a Python number to these just as NumPy would.
-_ROUNDED_BY_PACKING = {dtype: layout(dtype, ()) for dtype in (FLOAT32, FLOAT64)}
+_ONE_FLOAT32, _ONE_FLOAT64 = layout(FLOAT32, ()), layout(FLOAT64, ())
+_PYTHON_REALS = float, int
 
 
 def obstacle(device: Device, *dtypes: np.dtype) -> str | None:
@@ -51,12 +52,11 @@ def stored(x: ndarray) -> Strided:
 
 def constant(device: Device, value: Any, dtype: np.dtype, shape: Shape) -> Edge:
     """Return an edge that has one value everywhere, converted as NumPy converts scalars."""
-    if (
-        value.__class__ in (float, int)
-        and (view := _ROUNDED_BY_PACKING.get(dtype))
-        and abs(value) < 1e38
-    ):
-        return None, float(value), view
+    if value.__class__ in _PYTHON_REALS and -1e38 < value < 1e38:
+        if dtype is FLOAT32:
+            return None, float(value), _ONE_FLOAT32
+        if dtype is FLOAT64:
+            return None, float(value), _ONE_FLOAT64
     if dtype is BOOL:
         return None, -bool(value), layout(dtype, ())
     number = dtype.type(value).item()

@@ -90,15 +90,13 @@ def write_edge(target: ndarray, value: Edge) -> None:
         if is_whole and view.dtype is owner._layout.dtype and node.depth != SHARED:
             # All of it changes, so the array gets a new pending value and readers keep the old.
             new = value[0]
-            if not (
-                new and new.owner is nobody and not new.readers and value[2] is new.layout is view
-            ):
+            if not (new and new.owner is nobody and value[2] is new.layout is view):
                 new = evaluate.defer(node.device, view, COPY, (value,))
             _supersede(owner, new)
             return
         if node.loop:
             evaluate.evaluate([node])
-        if node.readers and (waiting := evaluate.dependents(node)):
+        if waiting := evaluate.dependents(node):
             if border := _border(owner._layout, target._offset, view):
                 _move_house(owner, value, target._offset, view, border)
                 return

@@ -3,28 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime.programs import define
 from .._runtime.resources import folder, kernel_text
 from .dtypes import CTYPES, is_half, kind, part
-from .loops import Loop
+from .loops import COPY, Loop, finds_position
 from .space import ALIGNED, CONTIGUOUS, SCATTERED, SPLAT, Divisor, Fields, Form
-from .trace import CONSTANT, LOAD, POSITION, STORE, TABLE, Step
+from .steps import CONSTANT, LOAD, POSITION, STORE, TABLE, Step
 
 _MATH_FOLDERS = {"b": "integer", "i": "integer", "u": "integer", "f": "real", "c": "complex"}
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
-
-
-class Ending(NamedTuple):
-    """What a reduction or a scan adds to the steps of its input."""
-
-    combine: Loop
-    written: tuple[np.dtype, ...]
-    along: bool
-    name: str = "reduce"  # differs between loops that the other members don't tell apart
 
 
 def type_macros(dtype: np.dtype) -> dict[str, int | str]:
@@ -48,10 +38,13 @@ def type_macros(dtype: np.dtype) -> dict[str, int | str]:
     }
 
 
+def _with_macros(macros: dict[str, int | str], code: str) -> str:
+    return define(macros) + code + "".join(f"\n#undef {m.split('(')[0]}" for m in macros) + "\n"
+
+
 def in_scope(dtype: np.dtype, code: str) -> str:
     """Return code between the definitions of a dtype's macros and their removal."""
-    macros = type_macros(dtype)
-    return define(macros) + code + "".join(f"\n#undef {m.split('(')[0]}" for m in macros) + "\n"
+    return _with_macros(type_macros(dtype), code)
 
 
 @cache
@@ -73,6 +66,18 @@ def _math_files(dtype: np.dtype, code: str, done: set[tuple[np.dtype, str]]) -> 
             done.add((scope, path))
             yield from _math_files(scope, kernel_text(path), done)
             yield in_scope(scope, kernel_text(path))
+
+
+def accumulator(fold: Loop, number: int, path: str) -> str:
+    """Return a file under `kernels/reduce/` for one reduction. Its names end in `number`."""
+    assert fold.combine is not None
+    macros: dict[str, int | str] = {
+        "OWN(name)": f"name##_{number}",
+        "FINDS_POSITION": finds_position(fold),
+        "COMBINE": function_name(fold.combine),
+        "IDENTITY": fold.code,
+    }
+    return in_scope(fold.scope, _with_macros(macros, kernel_text(path)))
 
 
 def function_name(loop: Loop) -> str:
@@ -124,67 +129,72 @@ def _address(form: Form, access: str, strides: int) -> tuple[str, str]:
     return row, f"lanes * args.s{strides}_x{inner - 1}"
 
 
-def _statements(steps: Sequence[Step], form: Form) -> tuple[list[str], list[str], list[str]]:
-    """Return the body of `compute`, its buffer parameters, and its members of `Args`."""
-    body = ["indices_t lanes = positions(args, chunk);"]
+def coordinates(form: Form) -> Iterator[str]:
+    """Yield the statements that find where `chunk` and `other` lie on each axis."""
+    yield "indices_t lanes = positions(args, chunk);"
     for letter, rank, position in zip("xyz", form.ranks, ("lanes", "chunk.row", "other")):
-        body += _coordinates(letter, rank, position)
-    buffers, offsets, constants = [], [], []
-    accesses = iter(form.accesses)
-    for number, (action, *rest) in enumerate(steps):
+        yield from _coordinates(letter, rank, position)
+
+
+def _access(form: Form, number: int, step: Step, in_rows: bool, access: str, strides: int) -> str:
+    """Return the statement of a step that has a place in the walk."""
+    action, name = step[0], CTYPES[step[1]].name
+    row, lanes = _address(form, access, strides)
+    start = f"p{number} + args.o{number} + ({row})"
+    if action is POSITION:
+        return f"i64 v{number} = args.o{number} + CONVERT(long, {row} + {lanes});"
+    if action is STORE:
+        if access == SPLAT and in_rows:
+            return f"store_first_{name}({start} + row.segment, v{step[2]});"
+        if access in (ALIGNED, CONTIGUOUS):
+            return f"store_{access}_{name}({start} + chunk.first, v{step[2]}, chunk.count);"
+        return f"scatter_{name}({start}, {lanes}, v{step[2]}, chunk.count);"
+    if access == SPLAT:
+        return f"{name} v{number} = load_splat_{name}({start});"
+    some = f"gather_{name}({start}, {lanes})"
+    if access in (ALIGNED, CONTIGUOUS):
+        whole = f"load_{access}_{name}({start} + chunk.first)"
+        return f"{name} v{number} = IS_PADDED || chunk.count == W ? {whole} : {some};"
+    return f"{name} v{number} = {some};"
+
+
+def statements(steps: Sequence[Step], form: Form, in_rows: bool = False) -> list[str]:
+    """Return a statement for each step. Here and below, steps have dtypes in place of layouts."""
+    lines, accesses = [], iter(form.accesses)
+    for number, step in enumerate(steps):
+        action = step[0]
         if isinstance(action, Loop):
-            call = f"{function_name(action)}({', '.join(f'v{i}' for i in rest)})"
-            body.append(f"{CTYPES[action.result].name} v{number} = {call};")
+            call = f"{function_name(action)}({', '.join(f'v{i}' for i in step[1:])})"
+            lines.append(f"{CTYPES[action.result].name} v{number} = {call};")
             continue
-        name = CTYPES[rest[0]].name
+        name = CTYPES[step[1]].name
         if action is CONSTANT:
-            constants.append(f"scalar_{name} c{number};")
-            body.append(f"{name} v{number} = splat_{name}(args.c{number});")
-            continue
-        offsets.append(f"long o{number};")
-        pointer = f"global {'' if action is STORE else 'const '}stored_{name} *"
-        if action is not POSITION:
-            buffers.append(f"{pointer}p{number}")
-        if action is TABLE:
-            body.append(f"{pointer}v{number} = p{number} + args.o{number};")
-            continue
-        access, strides = next(accesses)
-        row, lanes = _address(form, access, strides)
-        start = f"p{number} + args.o{number} + ({row})"
-        if action is POSITION:
-            body.append(f"i64 v{number} = args.o{number} + CONVERT(long, {row} + {lanes});")
-        elif access in (ALIGNED, CONTIGUOUS) and action is LOAD:
-            whole = f"load_{access}_{name}({start} + chunk.first)"
-            some = f"gather_{name}({start}, {lanes})"
-            body.append(f"{name} v{number} = IS_PADDED || chunk.count == W ? {whole} : {some};")
-        elif access in (ALIGNED, CONTIGUOUS):
-            body.append(f"store_{access}_{name}({start} + chunk.first, v{rest[1]}, chunk.count);")
-        elif action is STORE:
-            body.append(f"scatter_{name}({start}, {lanes}, v{rest[1]}, chunk.count);")
-        elif access == SPLAT:
-            body.append(f"{name} v{number} = load_splat_{name}({start});")
+            lines.append(f"{name} v{number} = splat_{name}(args.c{number});")
+        elif action is TABLE:
+            lines.append(f"global const stored_{name} *v{number} = p{number} + args.o{number};")
         else:
-            body.append(f"{name} v{number} = gather_{name}({start}, {lanes});")
-    return body, buffers, offsets + constants
+            lines.append(_access(form, number, step, in_rows, *next(accesses)))
+    return lines
 
 
-def generate(
-    steps: Sequence[Step], form: Form, fields: Fields, ending: Ending | None = None
+def declarations(
+    steps: Sequence[Step],
+    form: Form,
+    fields: Fields,
+    loops: Sequence[Loop],
+    dtypes: Sequence[np.dtype],
 ) -> str:
-    """Return everything that comes before a kernel's loop. In `steps`, dtypes replace layouts.
-
-    With an `ending`, `compute` returns a chunk for a reduction: the last value that is no store.
-    """
-    body, buffers, members = _statements(steps, form)
-    returns = "void"
-    loops = [step[0] for step in steps if isinstance(step[0], Loop)]
-    dtypes = [step[1] for step in steps if not isinstance(step[0], Loop)]
-    if ending:
-        returns = CTYPES[ending.combine.inputs[0]].name
-        body.append(f"return v{max(i for i, step in enumerate(steps) if step[0] is not STORE)};")
-        loops.append(ending.combine)
-        dtypes += ending.written
-    buffers = buffers or ["global const char *unused"]
+    """Return the types, functions and `Args` for some steps, and for other loops and dtypes."""
+    loops = [step[0] for step in steps if isinstance(step[0], Loop)] + [*loops]
+    loops = [loop for loop in loops if loop.combine is None and loop is not COPY]
+    data = [(i, step[0], step[1]) for i, step in enumerate(steps) if not isinstance(step[0], Loop)]
+    members = [f"long o{i};" for i, action, _ in data if action is not CONSTANT]
+    members += [f"scalar_{CTYPES[d].name} c{i};" for i, action, d in data if action is CONSTANT]
+    buffers = [
+        f"global {'' if action is STORE else 'const '}stored_{CTYPES[dtype].name} *p{i}"
+        for i, action, dtype in data
+        if action in (LOAD, TABLE, STORE)
+    ] or ["global const char *unused"]
     macros: dict[str, int | str] = {
         "W": form.width,
         "STEP": form.step,
@@ -204,11 +214,33 @@ def generate(
         [
             *dict.fromkeys(loop.definition for loop in loops if loop.definition),
             define(macros),
-            *library(dtypes, loops),
+            *library([*dtypes, *(dtype for _, _, dtype in data)], loops),
             "typedef struct {\n  "
             + "\n  ".join([*fixed, "long boundary;", *members])
             + "\n} Args;\n",
             kernel_text("fusion/chunks.h"),
+        ]
+    )
+
+
+def generate(
+    steps: Sequence[Step],
+    form: Form,
+    fields: Fields,
+    combine: Loop | None = None,
+    written: Sequence[np.dtype] = (),
+) -> str:
+    """Return everything that comes before a kernel's loop, which calls `compute` for each chunk.
+
+    If that loop is to `combine` chunks, `compute` returns the last value that is no store.
+    """
+    body, returns = [*coordinates(form), *statements(steps, form)], "void"
+    if combine:
+        returns = CTYPES[combine.inputs[0]].name
+        body.append(f"return v{max(i for i, step in enumerate(steps) if step[0] is not STORE)};")
+    return "\n".join(
+        [
+            declarations(steps, form, fields, [combine] if combine else [], written),
             f"INLINE {returns} compute(BUFFERS, Args args, Chunk chunk, index_t other) {{",
             *(f"  {statement}" for statement in body),
             "}\n",

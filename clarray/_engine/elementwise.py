@@ -7,11 +7,12 @@ from .._runtime.device import Device
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
 from .._runtime.tuning import tuned
+from .codegen import generate
 from .layout import CACHED, Shape, axis_order, collapse
-from .plan import Plan, operands
+from .plan import Plan
 from .rounding import ceil_div
 from .space import ALIGNED, CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
-from .trace import STORE, Step
+from .steps import STORE, Code, operands, steps_of
 
 _WARP = 32
 TILES = {"gpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 8}, "cpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 4}}
@@ -35,9 +36,10 @@ def _transposed_axis(sizes: Shape, strides: list[Shape]) -> int | None:
 
 
 @lru_cache(CACHED)
-def plan_elementwise(device: Device, steps: tuple[Step, ...], alignments: tuple[int, ...]) -> Plan:
-    """Return the plan for steps that end in stores. `alignments` are the offsets' low bits."""
-    views, offsets, tables = operands(steps, alignments or [0] * len(steps))
+def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) -> Plan:
+    """Return the plan for a code that ends in stores. `alignments` are the offsets' low bits."""
+    steps = steps_of(code)
+    views, offsets, tables = operands(steps, alignments)
     target = len(views) - sum(step[0] is STORE for step in steps)
     order = axis_order(views[target].strides)
     sizes, strides = collapse(views[target].shape, [view.strides for view in views], order)
@@ -77,5 +79,7 @@ def plan_elementwise(device: Device, steps: tuple[Step, ...], alignments: tuple[
         form,
         fields,
         (ceil_div(chunks, per_group), group),
-        lambda: define({"GROUP": group}) + kernel_text("fusion/map.cl"),
+        lambda bare: (
+            generate(bare, form, fields) + define({"GROUP": group}) + kernel_text("fusion/map.cl")
+        ),
     )

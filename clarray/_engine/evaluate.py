@@ -2,28 +2,35 @@
 
 import contextlib
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from .._runtime import memory
 from .._runtime.context import lock
 from .._runtime.device import HOST, Device
 from .._runtime.options import current
 from .._runtime.programs import BuildError
+from . import rows as row_fusion
+from .along import plan_along
 from .dtypes import INT64, needs_fp64
 from .elementwise import plan_elementwise
-from .graph import EVERYTHING, SHARED, Edge, Node, reach
+from .graph import FOLD_DEPTH, LOAD_COST, SHARED, Edge, Node, all_pending, lately_pending, reach
 from .interpret import interpret
 from .layout import CACHED, Layout, Strided, as_table, dense_like, layout, may_overlap
 from .loops import COPY, Loop, cast, look_up
-from .plan import Plan, without_shapes
-from .trace import Step, Trace
+from .plan import Plan
+from .schedule import Schedule
+from .steps import Code
+from .trace import Trace
 
 # A chain of this many operations is computed before it grows. It bounds both the size of kernels
 # and how long an old input stays alive.
 MAX_DEPTH = 48
 
-# A compile takes as long as some hundred launches. An expression over fewer elements than this is
-# fused only when it is seen again; the first time it runs one operation at a time.
+# A compile takes as long as some thousand launches. So once a process has met many expressions, a
+# new one over fewer elements than this runs one operation at a time, until it is seen again. The
+# first few are fused at once: with an empty disk cache, that takes fewer compiles.
 FUSE_AT_ONCE = 1 << 16
+FIRST_FEW = 24
 
 _MAX_OUTPUTS = 8  # of one kernel; more would make each combination of results a new compile
 _HEADROOM = 64 << 20  # growth in memory use that is never worth a search for old inputs
@@ -32,7 +39,8 @@ _HEADROOM = 64 << 20  # growth in memory use that is never worth a search for ol
 # many bytes it is taken for a mistake.
 _LARGEST_PENDING = 1 << 40
 
-_seen: set[Hashable] = set()
+_seen: set[Code] = set()  # small expressions, without their shapes
+_fusable: set[Code] = set()  # those that were found fit for a kernel, after their device
 _watermarks: dict[Device, int] = {}
 _releasing: set[Device] = set()
 
@@ -46,7 +54,20 @@ def defer(device: Device, layout: Layout, loop: Loop, args: tuple[Edge, ...]) ->
         evaluate(node.sources())
         evaluate([node])
     elif node.depth > MAX_DEPTH:
-        evaluate([node]) if node.depth > SHARED else _cut_below(node)
+        _cut_below(node)
+    return node
+
+
+def defer_fold(device: Device, rows: Schedule, layout: Layout, fold: Loop, source: Edge) -> Node:
+    """Return a node for a reduction along rows, which normally runs later."""
+    with lock:
+        node = Node(device, layout, fold, (source,))
+        node.rows, node.cost = rows, LOAD_COST
+        node.depth += FOLD_DEPTH - 1
+        if rows.size >= FUSE_AT_ONCE:
+            evaluate(row_fusion.displaced_by(node))
+        if node.depth > MAX_DEPTH - 2 * FOLD_DEPTH or not current().fusion:
+            evaluate([node])
     return node
 
 
@@ -64,17 +85,15 @@ def gather(table: Edge, offsets: Edge) -> Node:
 
 
 def _cut_below(node: Node) -> None:
-    """Store a deep node's inputs, and the named values that share their work, in one pass."""
-
-    def relatives(member: Node) -> list[Node]:
-        near = member.sources() + member.pending_readers()
-        return [
-            n for n in near if n.loop and n is not node and n.layout.shape == member.layout.shape
-        ]
-
+    """Store a deep node's inputs in one pass with the named values that may share their work."""
+    if node.depth > SHARED:
+        evaluate([node])
+        return
     with lock:
         inputs = [source for source in node.sources() if source.loop]
-        evaluate([n for n in reach(inputs, relatives) if n.is_named or n in inputs])
+        shapes, deep = {source.layout.shape for source in inputs}, MAX_DEPTH // 4
+        relatives = [n for n in lately_pending() if n.depth > deep and n.is_named]
+        evaluate([n for n in relatives if n.layout.shape in shapes] + inputs)
         node.depth = 1
 
 
@@ -86,6 +105,8 @@ def allocate(device: Device, layout: Layout) -> Node:
     if not device.fp64 and (device.is_host or needs_fp64(layout.dtype)):
         node.buffer = memory.allocate(HOST, layout.nbytes)
         return node
+    if overdue := row_fusion.overdue():
+        evaluate(overdue)
     used = memory.bytes_in_use(device)
     if used + layout.nbytes > _watermarks.get(device, _HEADROOM):
         memory.check_size(device, layout.nbytes)
@@ -131,13 +152,14 @@ def _pinned_bytes(node: Node) -> int:
 
 def named_pending() -> list[Node]:
     """Return the pending values of all arrays that are alive."""
-    return [node for node in EVERYTHING.pending_readers() if node.is_named]
+    return [node for node in all_pending() if node.is_named]
 
 
 def dependents(node: Node) -> list[Node]:
     """Return the nearest values of live arrays that are pending on a node."""
-    node.prune()
-    above = reach(node.pending_readers(), lambda n: () if n.is_named else n.pending_readers())
+    if not (readers := node.pending_readers()):
+        return readers
+    above = reach(readers, lambda n: () if n.is_named else n.pending_readers())
     return [reader for reader in above if reader.is_named]
 
 
@@ -150,7 +172,8 @@ def evaluate(nodes: list[Node]) -> None:
         groups: dict[Hashable, list[Node]] = {}
         for node in dict.fromkeys(nodes):
             if node.loop:
-                groups.setdefault((node.device, node.layout.shape), []).append(node)
+                key = node.rows if node.loop.combine else (node.device, node.layout.shape)
+                groups.setdefault(key, []).append(node)
         for group in groups.values():
             group.sort(key=lambda node: node.depth)
             for start in range(0, len(group), _MAX_OUTPUTS):
@@ -158,13 +181,16 @@ def evaluate(nodes: list[Node]) -> None:
 
 
 def _evaluate_together(nodes: list[Node]) -> None:
+    loop = nodes[0].loop
+    if loop and loop.combine:
+        nodes = row_fusion.with_siblings([node for node in nodes if node.loop])
     while nodes := [node for node in nodes if node.loop]:
         device = nodes[0].device
-        trace = Trace([node.whole for node in nodes])
-        if _make_fusable(device, trace, nodes[0].layout, nodes, 1):
+        trace = row_fusion.trace_nodes(nodes)
+        if _make_fusable(device, trace, nodes, 1):
             try:
-                finish(device, trace, nodes, plan_elementwise)
-                continue
+                finish(device, trace, nodes)
+                return
             except MemoryError as error:
                 shortage = str(error)
             del trace  # which holds old inputs too
@@ -182,16 +208,14 @@ def stored(edge: Edge) -> Strided:
 
 
 def trace_of(device: Device, edge: Edge, free_operations: int) -> Trace:
-    """Return steps for an edge that fit one kernel, having stored what does not. Hold the lock."""
+    """Trace an edge, having stored what does not fit one kernel. Hold the lock."""
     while True:
         trace = Trace([edge])
-        if _make_fusable(device, trace, edge[2], [], free_operations):
+        if _make_fusable(device, trace, [], free_operations):
             return trace
 
 
-def _make_fusable(
-    device: Device, trace: Trace, view: Layout, wanted: list[Node], free: int
-) -> bool:
+def _make_fusable(device: Device, trace: Trace, wanted: list[Node], free: int) -> bool:
     """Return True if a trace should become a kernel; otherwise store some of its nodes.
 
     A kernel of up to `free` operations belongs to the finite set that the disk cache soon holds.
@@ -199,70 +223,81 @@ def _make_fusable(
     if trace.blockers:
         evaluate(trace.blockers)
         return False
-    operations = len(trace.steps) - len(trace.offsets) - len(trace.constants)
-    if operations <= free and len(wanted) <= 1:
+    if len(trace.inlined) <= free or (key := (device, *trace.code)) in _fusable:
         return True
-    cuts = trace.cuts(device, view.shape, len(wanted) + 5)
-    if cuts is None and _pays_to_compile(trace, view):
+    if sum([node.loop is not COPY for node in trace.inlined]) <= free and len(wanted) <= 1:
+        return True
+    cuts = trace.cuts(device, len(wanted) + len(trace.folds) + 5)
+    if cuts is None and _pays_to_compile(trace):
+        if len(_fusable) > CACHED:
+            _fusable.clear()
+        _fusable.add(key)
         return True
     if cuts == [] and len(wanted) > 1:
         evaluate(wanted[: len(wanted) // 2])
         return False
-    for node in cuts or list(trace.inlined):  # without cuts, one operation at a time
+    for node in cuts or trace.sources_first():  # without cuts, one operation at a time
         _evaluate_together([node])
     return False
 
 
-def _pays_to_compile(trace: Trace, view: Layout) -> bool:
-    if view.size >= FUSE_AT_ONCE or (exact := tuple(trace.steps)) in _seen:
+def _pays_to_compile(trace: Trace) -> bool:
+    if trace.roots[0][2].size >= FUSE_AT_ONCE:
         return True
-    if any(node.layout.size >= FUSE_AT_ONCE for node in trace.inlined):
+    if any([node.layout.size >= FUSE_AT_ONCE for node in trace.inlined]):
+        return True
+    bare = tuple([item.dtype.char if isinstance(item, Layout) else item for item in trace.code])
+    if bare in _seen:
         return True
     if len(_seen) > 4 * CACHED:
         _seen.clear()
-    bare = without_shapes(exact)
-    repeated = bare in _seen
-    _seen.add(exact if repeated else bare)
-    return repeated
+    _seen.add(bare)
+    return len(_seen) <= FIRST_FEW
 
 
 def _buffer_for(node: Node, view: Layout, spare: list[Edge]) -> memory.Buffer:
     """Return memory for a result: an array that is updated in place gets its old buffer back."""
     for edge in spare:
-        if edge[2] is view and edge[0].layout.nbytes == view.nbytes:
+        if edge[2] is view and edge[0].layout.nbytes == node.layout.nbytes:
             spare.remove(edge)
             return edge[0].buffer
-    return memory.allocate(node.device, view.nbytes)
+    return memory.allocate(node.device, node.layout.nbytes)
 
 
 def finish(
     device: Device,
     trace: Trace,
     wanted: list[Node],
-    planner: Callable[[Device, tuple[Step, ...], tuple[int, ...]], Plan],
+    planner: Callable[[Device, Code, tuple[int, ...]], Plan] | None = None,
     *results: memory.Buffer,
 ) -> None:
-    """Launch a trace, storing the `wanted` nodes and any others that are worth keeping."""
-    kept, spare = trace.settle(wanted)
+    """Launch a trace, storing the `wanted` nodes and any others that are worth keeping.
+
+    A `planner` makes a kernel that does more than store, and is also given `results`.
+    """
+    edges, spare = trace.roots if wanted else [], list[Edge]()
+    if not trace.is_plain:
+        kept, spare = trace.settle(wanted)
+        edges = edges + [trace.inlined[node] for node in kept]
     buffers = []
-    for node, number in zip(wanted, trace.results):
-        buffers.append(_buffer_for(node, node.layout, spare))
-        trace.add_store(number, buffers[-1], 0, node.layout)
-    for node in kept:
-        number, view = trace.inlined[node]
-        buffers.append(_buffer_for(node, view, spare))
-        trace.add_store(number, buffers[-1], 0, view)
-    alignments = tuple([offset & 15 for offset in trace.offsets]) if device.style == "gpu" else ()
+    for edge in edges:
+        buffer = _buffer_for(edge[0], edge[2], spare)
+        buffers.append(buffer)
+        trace.add_store(edge, buffer, 0, edge[2])
+    alignments: tuple[int, ...] = ()
+    if device.style == "gpu" and any(trace.offsets):
+        alignments = tuple([offset & 15 for offset in trace.offsets])
+    own = plan_elementwise if trace.rows is None else partial(plan_along, trace.rows)
     try:
-        planner(device, tuple(trace.steps), alignments).launch(trace, *results)
+        (planner or own)(device, tuple(trace.code), alignments).launch(trace, *results)
     except BuildError as refusal:
-        if planner is not plan_elementwise:
+        if planner:
             raise
         interpret(device, trace, refusal)
     for node in trace.inlined:
         node.uses += 1
-    for node, buffer in zip(wanted + kept, buffers):
-        node.store(buffer)
+    for edge, buffer in zip(edges, buffers):
+        edge[0].store(buffer)
 
 
 def assign(value: Edge, node: Node, offset: int, view: Layout) -> None:
@@ -276,16 +311,18 @@ def assign(value: Edge, node: Node, offset: int, view: Layout) -> None:
             _evaluate_together([aside])
             trace = Trace([aside.whole])
             break
-    trace.add_store(trace.results[0], node.buffer, offset, view)
-    finish(device, trace, [], plan_elementwise)
+    trace.add_store(trace.roots[0], node.buffer, offset, view)
+    finish(device, trace, [])
 
 
 def copy(device: Device, source: Strided, target: Strided) -> None:
     """Copy between separate, non-empty views of one shape, converting the dtype if it differs."""
     holder = Node(device, source.layout, None, ())
     holder.buffer = source.buffer
-    trace = Trace([(holder, source.offset, source.layout)])
-    if source.layout.dtype is not target.layout.dtype:
-        trace.steps.append((cast(source.layout.dtype, target.layout.dtype), 0))
-    trace.add_store(len(trace.steps) - 1, *target)
-    finish(device, trace, [], plan_elementwise)
+    edge = holder, source.offset, source.layout
+    if source.layout.dtype is not (dtype := target.layout.dtype):
+        view = dense_like(source.layout, dtype)
+        edge = Node(device, view, cast(source.layout.dtype, dtype), (edge,)).whole
+    trace = Trace([edge])
+    trace.add_store(edge, *target)
+    finish(device, trace, [])

@@ -1,7 +1,7 @@
 """The expression graph: values that are stored in a buffer, or pending on other values."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import ref
 
 from .._runtime.context import lock
@@ -11,12 +11,21 @@ from .dtypes import INT64
 from .layout import Layout, layout
 from .loops import Loop
 
+if TYPE_CHECKING:
+    from .schedule import Schedule
+
 # An operand: (node, offset, layout) is a view of a node, already broadcast to the shape of what
 # reads it. (None, number, 0-d layout) is a constant. Plain tuples, because they are made per call.
 Edge = tuple[Any, Any, Layout]
 
 LOAD_COST = 4  # of reading a stored value, in the op table's units
 _MAX_COST = 1 << 20
+FOLD_DEPTH = 8  # what a reduction adds to the depth of a graph: it costs a kernel another pass
+
+# Most nodes are stored or dropped before anybody asks what reads their inputs. So they are entered
+# among those readers only when somebody does, or in batches.
+_unlinked: list[ref["Node"]] = []
+_BATCH = 256
 
 # The depth of a node whose memory another library may write at any time. Such a node is never
 # replaced, and whatever reads it is deeper still, and so is computed at once.
@@ -44,51 +53,49 @@ class Node:
         "layout",
         "loop",
         "owner",  # call it for the array whose value this is, if that is alive
-        "prune_at",
-        "readers",  # weak references to the nodes that were built on this one
+        "readers",  # None until `_link` has found one
+        "rows",  # set only for a reduction
         "uses",  # kernels that have computed this node without storing it
     )
+
+    rows: "Schedule"
 
     def __init__(
         self, device: Device, layout: Layout, loop: Loop | None, args: tuple[Edge, ...]
     ) -> None:
-        self.device, self.layout, self.loop, self.args = device, layout, loop, args
+        self.device = device
+        self.layout = layout
+        self.loop = loop
+        self.args = args
         self.buffer: Buffer = None
         self.owner: Callable[[], Any] = nobody
-        self.readers: list[ref[Node]] = []
-        self.prune_at = 32
+        self.readers: _Readers | None = None
         self.uses = 0
         if loop is None:
             self.cost, self.depth = LOAD_COST, 0
             return
-        cost, depth, weak = loop.cost, 0, ref(self)
+        cost, depth = loop.cost, 0
         for source, _, view in args:
             if source is not None:
                 if source.depth > depth:
                     depth = source.depth
                 if source.layout.size >= view.size:  # a broadcast operand is paid for elsewhere
                     cost += source.cost
-                source.readers.append(weak)
-                if len(source.readers) > source.prune_at:
-                    source.prune()
         self.cost, self.depth = cost if cost < _MAX_COST else _MAX_COST, depth + 1
-        EVERYTHING.readers.append(weak)
-        if len(EVERYTHING.readers) > EVERYTHING.prune_at:
-            EVERYTHING.prune()
+        _unlinked.append(ref(self))
+        if len(_unlinked) > _BATCH:
+            _link()
 
     def store(self, buffer: Buffer) -> None:
         """Make this a stored node, and let go of its inputs."""
-        self.buffer, self.loop, self.args, self.cost, self.depth = buffer, None, (), LOAD_COST, 0
-
-    def prune(self) -> None:
-        """Forget readers that are gone or stored. Other threads may be appending meanwhile."""
-        with lock:
-            known = self.readers[:]
-            self.readers[: len(known)] = [r for r in known if (n := r()) is not None and n.loop]
-            self.prune_at = 2 * len(self.readers) + 32
+        self.buffer, self.loop, self.args = buffer, None, ()
+        self.cost, self.depth = LOAD_COST, 0
 
     def pending_readers(self) -> list["Node"]:
-        return [node for weak in self.readers if (node := weak()) is not None and node.loop]
+        """Return the pending nodes that were built on this one."""
+        if _unlinked:
+            _link()
+        return self.readers.prune() if self.readers else []
 
     def sources(self) -> list["Node"]:
         return [edge[0] for edge in self.args if edge[0] is not None]
@@ -106,8 +113,59 @@ class Node:
 # A source that needs no memory: the element at offset i is i.
 POSITIONS = Node(HOST, layout(INT64, ()), None, ())
 
-# Every pending node counts as a reader of this one.
-EVERYTHING = Node(HOST, layout(INT64, ()), None, ())
+
+def _pending(references: Iterable[ref[Node]]) -> list[Node]:
+    return [node for weak in references if (node := weak()) is not None and node.loop]
+
+
+class _Readers(list[ref[Node]]):
+    """Weak references to nodes, from which those that are gone or stored are dropped in time."""
+
+    limit = 32
+
+    def add(self, weak: ref[Node]) -> None:
+        self.append(weak)
+        if len(self) > self.limit:
+            self.prune()
+
+    def prune(self) -> list[Node]:
+        """Return the nodes that are still pending."""
+        with lock:
+            nodes = _pending(self)
+            if len(nodes) < len(self):
+                self[:] = map(ref, nodes)
+            self.limit = 2 * len(nodes) + 32
+        return nodes
+
+
+_everything = _Readers()
+
+
+def _link() -> None:
+    """Enter new nodes among the readers of their inputs. Other threads may be making more."""
+    with lock:
+        batch = _unlinked[:]
+        for weak in batch:
+            node = weak()
+            if node is not None and node.loop:
+                _everything.add(weak)
+                for source, _, _ in node.args:
+                    if source is not None:
+                        if source.readers is None:
+                            source.readers = _Readers()
+                        source.readers.add(weak)
+        del _unlinked[: len(batch)]  # last, so that Ctrl-C loses none
+
+
+def all_pending() -> list[Node]:
+    """Return every pending node."""
+    _link()
+    return _everything.prune()
+
+
+def lately_pending() -> list[Node]:
+    """Return the pending nodes among those made last, however many older ones there are."""
+    return _pending(_everything[-_BATCH:] + _unlinked)
 
 
 def reach(start: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:

@@ -12,8 +12,10 @@ from .._runtime.options import permit_fallback
 from .._runtime.programs import BuildError, report_refusal
 from .dtypes import kind
 from .layout import Layout, overlay
-from .loops import Loop
-from .trace import CONSTANT, LOAD, POSITION, TABLE, Trace
+from .loops import Loop, cast, finds_position
+from .schedule import Schedule
+from .steps import CONSTANT, POSITION, STORE, TABLE, decode
+from .trace import Trace
 
 
 def _compute(loop: Loop, operands: Sequence[Any]) -> np.ndarray:
@@ -25,6 +27,27 @@ def _compute(loop: Loop, operands: Sequence[Any]) -> np.ndarray:
     return (value.real if discards else value).astype(loop.result)
 
 
+def _fold(loop: Loop, rows: Schedule, operand: Any) -> np.ndarray:
+    """Return a reduction's result, or with several segments, partial results that lead to it."""
+    twin: Any = loop.twin
+    others = [axis for axis, n in enumerate(rows.shape) if n == 1]
+    table = np.broadcast_to(operand, rows.shape).transpose(*rows.kept, *rows.reduced, *others)
+    table = (
+        _compute(cast(loop.inputs[0], loop.scope), [table])
+        if loop.inputs[0] is not loop.scope
+        else table
+    )
+    table = table.reshape(rows.outputs, -1)
+    total = twin(table, 1) if finds_position(loop) else twin.reduce(table, 1, loop.scope)
+    total = total.astype(loop.result)
+    if rows.segments == 1:
+        return overlay(total, 0, rows.per_row(loop.result))
+    partial = np.repeat(total[:, None], rows.segments, 1)
+    if getattr(twin, "identity", None) is not None:
+        partial[:, 1:] = np.array(twin.identity).astype(loop.result)
+    return partial
+
+
 def _fetch(device: Device, buffer: memory.Buffer, offset: int, view: Layout) -> np.ndarray:
     """Return all the memory from a view's lowest element to its highest."""
     span = np.empty(view.high - view.low + 1, view.dtype)
@@ -33,16 +56,19 @@ def _fetch(device: Device, buffer: memory.Buffer, offset: int, view: Layout) -> 
 
 
 def interpret(device: Device, trace: Trace, refusal: BuildError) -> None:
-    """Do what the elementwise kernel of a trace would have done, as a counted fallback."""
+    """Do what the kernel of a trace would have done, as a counted fallback."""
     name, start = "elementwise work", time.perf_counter()
     permit_fallback(name, refusal.reason)
     report_refusal(device, refusal)
     buffers, offsets, constants = iter(trace.buffers), iter(trace.offsets), iter(trace.constants)
     values: list[Any] = []
+    rows: Any = trace.rows
     with np.errstate(all="ignore"):
-        for action, *rest in trace.steps:
+        for action, *rest in decode(trace.code)[0]:
             if isinstance(action, Loop):
-                values.append(_compute(action, [values[number] for number in rest]))
+                inputs = [values[number] for number in rest]
+                is_fold = action.combine and rows
+                values.append(_fold(action, rows, *inputs) if is_fold else _compute(action, inputs))
                 continue
             view = rest[0]
             if action is CONSTANT:
@@ -52,9 +78,11 @@ def interpret(device: Device, trace: Trace, refusal: BuildError) -> None:
                 values.append(np.asarray(sum((i * step for i, step in axes), next(offsets))))
             else:
                 buffer, offset = next(buffers), next(offsets)
+                if action is STORE and rows and rows.segments > 1 and rows.is_per_row(view):
+                    view = rows.partial(view.dtype)
                 span = _fetch(device, buffer, offset, view)
                 values.append(span if action is TABLE else overlay(span, -view.low, view))
-                if action is not LOAD and action is not TABLE:
+                if action is STORE:
                     values[-1][...] = values[rest[1]]
                     memory.upload(device, buffer, (offset + view.low) * span.itemsize, span)
     profiling.record("fallback", f"{name}: {refusal.reason}", time.perf_counter() - start)

@@ -1,5 +1,6 @@
 """Operations bound to dtypes: the instructions of generated kernels."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .dtypes import BOOL, CTYPES, FLOAT16, FLOAT64, INT64, is_half, kind, part, widened
-from .ops import CHEAP, Op
+from .ops import ARGMAX, ARGMIN, CHEAP, Op
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -23,6 +24,7 @@ class Loop:
     cost: int = CHEAP
     twin: Callable[..., Any] | None = None  # NumPy's way, unless this is a cast or a gather
     definition: str = ""  # a user's C, which goes before the macros of generated kernels
+    combine: "Loop | None" = None  # set for a reduction: see `fold`
 
 
 # Passes a value on unchanged. It never reaches a kernel's source.
@@ -88,3 +90,51 @@ def look_up(dtype: np.dtype) -> Loop:
     at = "clamp(CONVERT(INDEX, a), CONVERT(INDEX, b), CONVERT(INDEX, c))"
     code = f"look_up_{CTYPES[dtype].name}(d, {at})"
     return Loop("gather", (INT64, INT64, INT64, dtype), dtype, INT64, code, cost=8)
+
+
+_IDENTITIES: dict[Any, Any] = {
+    **dict.fromkeys((np.add, np.logical_or, np.logical_xor, np.bitwise_or, np.bitwise_xor), 0),
+    **dict.fromkeys((np.multiply, np.logical_and), 1),
+    **dict.fromkeys((np.maximum, np.argmax), -math.inf),
+    **dict.fromkeys((np.minimum, np.argmin), math.inf),
+    **dict.fromkeys((np.fmax, np.fmin), math.nan),
+    **dict.fromkeys((np.logaddexp, np.logaddexp2), -math.inf),
+    **dict.fromkeys((np.hypot, np.gcd), 0),
+    np.bitwise_and: -1,
+}
+
+
+def can_reduce(op: Op) -> bool:
+    """Say whether an operation has a neutral value and may be applied in any order."""
+    return op.twin in _IDENTITIES
+
+
+def _identity(op: Op, dtype: np.dtype) -> str:
+    """Return C for the value that changes no result."""
+    value, scalar = _IDENTITIES[op.twin], CTYPES[dtype].scalar
+    if kind(dtype) in "fc":
+        text = str(value).replace("inf", "INFINITY").replace("nan", "NAN")
+        return (
+            f"({scalar}2)({text}, {0 if math.isfinite(value) else text})"
+            if kind(dtype) == "c"
+            else text
+        )
+    if not math.isfinite(value):
+        highest = value > 0 or op.twin is np.fmin
+        value = (
+            highest if dtype is BOOL else np.iinfo(dtype).max if highest else np.iinfo(dtype).min
+        )
+    return f"({scalar}){(-bool(value) if dtype is BOOL else value) % 2**64:#x}UL"
+
+
+def finds_position(loop: Loop) -> bool:
+    return loop.twin in (np.argmax, np.argmin)
+
+
+@cache
+def fold(op: Op, source: np.dtype, dtype: np.dtype) -> Loop:
+    """Return the loop that reduces in `dtype`. Its `scope` is the total's, and `code` its start."""
+    total, is_position = widened(dtype), op in (ARGMAX, ARGMIN)
+    combine = bind(op, (total, total), BOOL if is_position else total)
+    result, start = INT64 if is_position else dtype, _identity(op, total)
+    return Loop(f"reduce_{op.name}", (source,), result, total, start, twin=op.twin, combine=combine)

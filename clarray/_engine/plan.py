@@ -1,33 +1,17 @@
 """A generated kernel, ready to launch on operands of known shapes and strides."""
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.programs import Program
-from .codegen import Ending, generate
 from .dtypes import CTYPES, canonical, kind
-from .layout import Layout
 from .loops import Loop
 from .rounding import ceil_div, ceiling_log2
 from .space import Divisor, Fields, Form
-from .trace import CONSTANT, LOAD, POSITION, STORE, TABLE, Step, Trace
-
-
-def without_shapes(steps: Sequence[Step]) -> tuple[Step, ...]:
-    """Return steps with dtypes in place of layouts: what a kernel's source depends on."""
-    return tuple(s if isinstance(s[0], Loop) else (s[0], s[1].dtype, *s[2:]) for s in steps)
-
-
-def operands(
-    steps: Sequence[Step], offsets: Sequence[int]
-) -> tuple[list[Layout], list[int], list[Layout]]:
-    """Return the layouts and offsets of what a kernel walks over, and the layouts of its tables."""
-    addressed = [step for step in steps if step[0] in (LOAD, POSITION, STORE, TABLE)]
-    walked = [(step[1], offset) for step, offset in zip(addressed, offsets) if step[0] is not TABLE]
-    tables = [step[1] for step in addressed if step[0] is TABLE]
-    return [view for view, _ in walked], [offset for _, offset in walked], tables
+from .steps import CONSTANT, LOAD, POSITION, STORE, TABLE, Step, without_shapes
+from .trace import Trace
 
 
 def _pack(fields: Fields, wide: bool) -> bytes:
@@ -46,7 +30,7 @@ def _pack(fields: Fields, wide: bool) -> bytes:
 
 
 class Plan:
-    """Compiles its kernel unless one with the same steps, form and ending exists."""
+    """Compiles its kernel unless one with the same steps, form and variant exists."""
 
     __slots__ = ("fixed", "group", "kernel", "pack", "size")
 
@@ -57,27 +41,26 @@ class Plan:
         form: Form,
         fields: Fields,
         launch: tuple[int, int],
-        loop_source: Callable[[], str],
-        ending: Ending | None = None,
-        tuning: tuple[int, ...] = (),
+        source: Callable[[Sequence[Step]], str],
+        variant: Hashable = None,
+        ending: str = "",
     ) -> None:
-        """`launch` is the number of work-groups and their size; `loop_source` defines `run`.
+        """`launch` is the number of work-groups and their size.
 
-        `tuning` holds any other tuned values that are in that source.
+        `source` writes the kernel `run`, given the steps without shapes; `variant` is whatever else
+        it depends on. `ending` names what the kernel does with the last value, if it is not stored.
         """
         bare = without_shapes(steps)
         if len(bare) == 2 and bare[0][0] is LOAD and bare[1][0] is STORE and not ending:
             # A plain copy moves bits, which keeps even the payloads of 16-bit NaNs.
             dtype = bare[0][1] if kind(bare[0][1]) == "c" else canonical(f"u{bare[0][1].itemsize}")
             bare = (LOAD, dtype), (STORE, dtype, 0)
-        programs, key = device.context.programs, (bare, form, ending, launch[1], tuning)
+        programs, key = device.context.programs, (bare, form, launch[1], variant)
         if key not in programs:
             names = [step[0].name for step in steps if isinstance(step[0], Loop)]
-            label = " ".join(names[:12] + ["..."] * (len(names) > 12)) or "copy"
-            if ending:
-                label = f"{ending.name} {ending.combine.name}" + (f" of {label}" if names else "")
-            source = generate(bare, form, fields, ending) + loop_source()
-            programs[key] = Program(device, source, label)
+            shown = names if len(names) <= 12 else [*names[:9], "...", *names[-3:]]
+            label = " ".join([*shown, ending]).strip() or "copy"
+            programs[key] = Program(device, source(bare), label)
         self.kernel = programs[key]["run"]
         self.size, self.group = (launch[0] * launch[1],), (launch[1],)
         self.fixed = _pack(fields, form.wide)

@@ -4,6 +4,7 @@ As with reductions, the order of the operations depends only on the input's layo
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,16 +15,16 @@ from .._runtime.memory import Buffer
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
 from . import loops
-from .codegen import Ending, function_name, in_scope
+from .codegen import function_name, generate, in_scope
 from .dtypes import CTYPES, INT64, widened
 from .evaluate import allocate, finish, trace_of
 from .graph import Edge, Node
 from .layout import CACHED, Layout, axis_order, dense_strides, layout
 from .ops import Op
-from .plan import Plan, operands
+from .plan import Plan
 from .rounding import ceil_div, ceiling_log2
 from .space import CPU_WIDTH, Divisor, Space, gpu_group
-from .trace import Step
+from .steps import Code, Step, operands, steps_of
 
 # Operations whose steps may be grouped in any way.
 _ASSOCIATIVE = {
@@ -48,8 +49,7 @@ class Schedule:
         combine = loops.bind(op, (working, working), working)
         assert combine is not None
         self.combine = combine
-        casts = loops.cast(source.dtype, dtype), loops.cast(dtype, working)
-        self.casts = [cast for cast in casts if cast is not loops.COPY]
+        self.casts = loops.cast(source.dtype, dtype), loops.cast(dtype, working)
 
         shape, order = source.shape, axis_order(source.strides)
         self.result = layout(dtype, shape, dense_strides(shape, order))
@@ -91,8 +91,9 @@ class Schedule:
             self.span = _CPU_TASK
 
     @lru_cache(CACHED)  # noqa: B019 (schedules are themselves cached)
-    def plan(self, device: Device, steps: tuple[Step, ...], alignments: tuple[int, ...]) -> Plan:
-        views, offsets, tables = operands(steps, alignments or [0] * len(steps))
+    def plan(self, device: Device, code: Code, alignments: tuple[int, ...]) -> Plan:
+        steps = steps_of(code, self.casts)
+        views, offsets, tables = operands(steps, alignments)
         shape = self.result.shape
         space = Space(shape, [view.strides for view in views], *self.axes)
         layouts = [layout(INT64, shape), *views, *tables]
@@ -124,22 +125,21 @@ class Schedule:
             "DEPTH": 8 if self.gpu and len(steps) < 12 else 1,
         }
 
-        def source() -> str:
-            return define(macros) + in_scope(self.totals.dtype, kernel_text(path))
+        def source(bare: Sequence[Step]) -> str:
+            head = generate(bare, form, fields, self.combine, [self.result.dtype])
+            return head + define(macros) + in_scope(self.totals.dtype, kernel_text(path))
 
         launch = ceil_div(items, self.group), self.group
-        ending = Ending(self.combine, (self.result.dtype,), self.along, f"{access} scan")
-        return Plan(device, steps, form, fields, launch, source, ending)
+        variant = path, *macros.values()
+        return Plan(
+            device, steps, form, fields, launch, source, variant, f"scan_{self.combine.name}"
+        )
 
     def run(
         self, device: Device, source: Edge, values: Buffer, totals: Buffer, totals_only: bool
     ) -> None:
         with lock:
             trace = trace_of(device, source, 0)
-            value = trace.results[0]
-            for cast in self.casts:
-                trace.steps.append((cast, value))
-                value = len(trace.steps) - 1
             finish(device, trace, [], self.plan, values, totals, np.int32(totals_only))
 
 

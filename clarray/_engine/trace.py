@@ -1,17 +1,14 @@
 """The fusion rules: which pending nodes one kernel computes, and which of them it stores."""
 
+from operator import attrgetter
 from typing import Any
 
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .graph import LOAD_COST, POSITIONS, Edge, Node, superseded
 from .layout import Layout, Table, see_through
-from .loops import COPY
-
-# A step of a kernel, whose value later steps refer to by its number. One of:
-#   (loop, *numbers)   (LOAD | POSITION | TABLE | CONSTANT, layout)   (STORE, layout, number)
-Step = tuple[Any, ...]
-LOAD, POSITION, TABLE, CONSTANT, STORE = "load", "position", "table", "constant", "store"
+from .schedule import Schedule
+from .steps import CONSTANT, POSITION, STORE, decode
 
 # Compile time grows faster than a kernel's length, and registers run out.
 MAX_STEPS = 320
@@ -22,6 +19,9 @@ MAX_OPERANDS = 48
 _CHEAP_TO_REPEAT = LOAD_COST + 2
 _MANY_COPIES = 16
 _LAUNCH_COST = {"cpu": 1 << 19, "gpu": 1 << 25}
+
+# Work on the results of reductions is done in their kernel by every lane, up to this cost.
+_CHEAP_FOR_A_ROW = 48
 
 # Writing a value costs about this much, and each later use saves the node's cost less a load.
 _STORE_COST = 6
@@ -36,84 +36,95 @@ def _covers(view: Layout, node: Node) -> bool:
 
 
 class Trace:
-    """The steps that compute some edges of one shape, with the arguments of their kernel."""
+    """The code that computes some edges of one shape, with the arguments of its kernel."""
 
     __slots__ = (
         "blockers",
         "buffers",
+        "code",
         "constants",
+        "folds",
         "inlined",
+        "is_plain",
         "loads",
         "offsets",
-        "results",
-        "steps",
+        "places",
+        "roots",
+        "rows",
     )
 
-    def __init__(self, roots: list[Edge]) -> None:
-        self.steps: list[Step] = []
+    def __init__(self, roots: list[Edge], rows: Schedule | None = None) -> None:
+        """Reductions on the schedule `rows` are traced too. Any others have to be stored first."""
+        self.roots, self.rows = roots, rows
+        self.code = code = list[Any]()
         self.buffers: list[Buffer] = []
         self.offsets: list[int] = []
         self.constants: list[Any] = []
         self.loads: list[Edge] = []
-        self.inlined: dict[Node, tuple[int, Layout]] = {}  # sources come before their readers
+        self.inlined: dict[Node, Edge] = {}
+        self.folds: list[Node] = []  # the reductions among those
         self.blockers: list[Node] = []  # nodes to store before tracing again
-        self.results: list[int] = []  # the step that holds each root
-        self._walk(roots)
+        self.is_plain = rows is None  # whether it is certain that there is nothing to `settle`
+        places: dict[Edge, int] = {}
+        self.places = places  # where in the code each edge's value is
 
-    def _walk(self, roots: list[Edge]) -> None:
-        steps, values, numbers = self.steps, self.results, dict[Edge, int]()
-        todo: list[Any] = roots[::-1]
+        todo = roots[::-1]
         while todo:
             edge = todo.pop()
-            if edge.__class__ is list:  # the operands of this edge's node are ready
-                edge = edge[0]
-                node = edge[0]
-                if node.loop is not COPY:
-                    count = len(node.args)
-                    steps.append((node.loop, *values[-count:]))
-                    values[-count:] = (len(steps) - 1,)
-                numbers[edge] = values[-1]
-                self.inlined[node] = values[-1], edge[2]
-                continue
             node, offset, view = edge
             if node is None:
-                values.append(len(steps))
-                steps.append((CONSTANT, view))
+                code += CONSTANT, view
                 self.constants.append(offset)
-            elif edge in numbers:
-                values.append(numbers[edge])
-            elif node.loop is None:
-                values.append(len(steps))
-                numbers[edge] = len(steps)
-                self.offsets.append(offset)
-                if node is POSITIONS:
-                    steps.append((POSITION, view))
-                else:
-                    steps.append((TABLE if view.__class__ is Table else LOAD, view))
-                    self.buffers.append(node.buffer)
-                    self.loads.append(edge)
-            else:
-                args = node.args if view is node.layout else self._args_under(edge)
+                continue
+            here = len(code)
+            first = places.setdefault(edge, here)
+            if first != here:
+                code.append(first)
+                continue
+            loop = node.loop
+            if loop is not None:
+                is_whole = view is node.layout and loop.combine is None
+                args = node.args if is_whole else self._args_under(edge)
                 if args is None:
                     self.blockers.append(node)
-                    values.append(0)
-                else:
-                    todo.append([edge])
-                    todo += args[::-1]
+                    code.append(view)
+                    continue
+                code.append(loop)
+                self.inlined[node] = edge
+                if node.uses:
+                    self.is_plain = False
+                todo += args[::-1]
+            elif node is POSITIONS:
+                code += POSITION, view
+                self.offsets.append(offset)
+            else:
+                code.append(view)
+                self.offsets.append(offset)
+                self.buffers.append(node.buffer)
+                self.loads.append(edge)
+                if node.owner is superseded:
+                    self.is_plain = False
 
-    def _args_under(self, edge: Edge) -> list[Edge] | None:
+    def _args_under(self, edge: Edge) -> Any:
         """Return a node's operands as seen through a view of it, or None to store it first."""
         node, offset, view = edge
         if view.dtype is not node.layout.dtype or view.__class__ is Table:
             return None
+        rows = self.rows
+        if node.loop.combine:
+            if node.rows is not rows or offset or view is not rows.per_row(view.dtype):
+                return None
+            self.folds.append(node)
+            return node.args
         size, cheap = node.layout.size, node.cost <= _CHEAP_TO_REPEAT
-        wasteful = (view.size - size) * node.cost > _LAUNCH_COST[node.device.kind]
-        if wasteful and not (cheap and view.size < _MANY_COPIES * size):
-            return None
         if not cheap and node in self.inlined:
             return None  # a second view, as in a stencil, would double the work at every level
-        if _worth_storing(node) and not _covers(view, node):
-            return None
+        if not (rows and node.cost <= _CHEAP_FOR_A_ROW and rows.is_per_row(view)):
+            wasteful = (view.size - size) * node.cost > _LAUNCH_COST[node.device.kind]
+            if wasteful and not (cheap and view.size < _MANY_COPIES * size):
+                return None
+            if _worth_storing(node) and not _covers(view, node):
+                return None
         args = []
         for source, start, operand in node.args:
             if source is not None and operand.__class__ is not Table:
@@ -124,14 +135,20 @@ class Trace:
             args.append((source, start, operand))
         return args
 
-    def add_store(self, number: int, buffer: Buffer, offset: int, view: Layout) -> None:
-        self.steps.append((STORE, view, number))
+    def add_store(self, edge: Edge, buffer: Buffer, offset: int, view: Layout) -> None:
+        """Store the value of an edge that was traced. A constant can only be the one root."""
+        self.code += STORE, view, self.places.get(edge, 0)
         self.buffers.append(buffer)
         self.offsets.append(offset)
 
-    def cuts(self, device: Device, shape: tuple[int, ...], outputs: int) -> list[Node] | None:
+    def sources_first(self) -> list[Node]:
+        """Return the inlined nodes, each after those that it reads."""
+        return sorted(self.inlined, key=attrgetter("depth"))
+
+    def cuts(self, device: Device, outputs: int) -> list[Node] | None:
         """Return None if one kernel can hold the trace, and otherwise some nodes to store first."""
-        if len(self.steps) < 8:
+        count, shape = len(self.places) + len(self.constants), self.roots[0][2].shape
+        if count < 8:
             return None
         rank = len(shape) - shape.count(1)
         room = device.argument_bytes - 192 - 16 * rank
@@ -140,15 +157,17 @@ class Trace:
         def fullness(steps: int, operands: int, constants: int) -> float:
             return max(steps / MAX_STEPS, (operands * operand_bytes + constants * 8) / room)
 
-        if fullness(len(self.steps), len(self.offsets) + outputs, len(self.constants)) <= 1:
+        if fullness(count, len(self.offsets) + outputs, len(self.constants)) <= 1:
             return None
         # Each value has the set of steps that it needs, as bits. An operation has at most three
         # operands, so cutting at a quarter full leaves pieces that fit.
-        nodes = {number: node for node, (number, _) in reversed(self.inlined.items())}
+        steps, numbers = decode(self.code)
+        results = [numbers[self.places[root]] for root in self.roots]
+        nodes = {numbers[self.places[self.inlined[n]]]: n for n in self.sources_first()[::-1]}
         needs: list[int] = []
         operands = constants = 0
         cuts = []
-        for number, (action, *rest) in enumerate(self.steps):
+        for number, (action, *rest) in enumerate(steps):
             own = bits = 1 << number
             if action is CONSTANT:
                 constants |= own
@@ -158,7 +177,7 @@ class Trace:
                 for source in rest:
                     bits |= needs[source]
                 counts = (b.bit_count() for b in (bits, bits & operands, bits & constants))
-                if fullness(*counts) > 0.25 and number in nodes and number not in self.results:
+                if fullness(*counts) > 0.25 and number in nodes and number not in results:
                     cuts.append(nodes[number])
                     bits = own
                     operands |= own
@@ -168,11 +187,9 @@ class Trace:
     def settle(self, wanted: list[Node]) -> tuple[list[Node], list[Edge]]:
         """Return the other nodes to store beside `wanted`, and loads whose buffers become free.
 
-        A node that an earlier kernel has computed already is stored if it outlives this one.
+        A node that outlives this kernel is stored if it is a reduction, or was computed before.
         """
         spare = [edge for edge in self.loads if edge[0].owner is superseded]
-        if not spare and not any([node.uses for node in self.inlined]):
-            return [], []
         kept, needed = list[Node](), set[Node]()
 
         def outlives(node: Node) -> bool:
@@ -182,9 +199,13 @@ class Trace:
                 or any([reader not in self.inlined for reader in node.pending_readers()])
             )
 
-        for node, (_, view) in reversed(self.inlined.items()):
+        room = 4  # for elementwise values
+        for node in reversed(self.sources_first()):
             if node not in wanted and outlives(node):
-                if _worth_storing(node) and _covers(view, node) and len(kept) < 4:
+                if node in self.folds:
+                    kept.append(node)
+                elif room and _worth_storing(node) and _covers(self.inlined[node][2], node):
+                    room -= 1
                     kept.append(node)
                 else:
                     needed.update(node.sources())

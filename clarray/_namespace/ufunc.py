@@ -16,8 +16,8 @@ from .._array.scan import accumulate
 from .._array.views import stretched
 from .._array.write import deliver
 from .._engine.dtypes import BOOL, canonical
+from .._engine.loops import can_reduce
 from .._engine.ops import OPS, PAIRS, Op
-from .._engine.reduction import can_reduce
 from .joining import concatenate
 from .statistics import reduce_with
 

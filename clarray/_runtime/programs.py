@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pyopencl as cl
+from pyopencl.tools import PooledBuffer
 
 from . import faults, memory, probe, profiling
 from .compiler import BuildError as BuildError
@@ -49,7 +50,7 @@ class Kernel:
         with lock:
             try:
                 for index, arg in enumerate(args):
-                    if isinstance(arg, _BY_VALUE):
+                    if arg.__class__ is not PooledBuffer and isinstance(arg, _BY_VALUE):
                         kernel._set_arg_buf(index, arg)
                     else:
                         kernel.set_arg(index, arg)

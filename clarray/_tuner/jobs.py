@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._engine import elementwise, reduction
+from .._engine import elementwise, schedule
 from .._engine.gemm import cpu, hopper, mma, streamed, thin, tiled
 from .._engine.gemm.grid import sum_size
 from .._engine.linalg import substitute
@@ -149,7 +149,7 @@ def _reduction(device: Device, dtype: str, shapes: Shapes) -> Iterator[Job]:
     cases: list[Case] = []
     for m, n in shapes or _matrix(device, dtype, shapes)[-1:]:
         cases += [Sums(dtype, (m, n)), Sums(dtype, (n, m), True), Product(dtype, (1, 1, m * n))]
-    yield Job("reduction", dtype, reduction.defaults(device), cases)
+    yield Job("reduction", dtype, schedule.defaults(device), cases)
 
 
 def _transpose(device: Device, dtype: str, shapes: Shapes) -> Iterator[Job]:

@@ -21,7 +21,7 @@ import clarray as xp
 
 from .._array import products
 from .._array.values import stored
-from .._engine import elementwise, gemm, reduction
+from .._engine import elementwise, gemm, schedule
 from .._engine.gemm import cpu, hopper, mma, tensor
 from .._engine.linalg import substitute
 from .._runtime.discovery import default_device
@@ -41,7 +41,7 @@ _PLANS: tuple[Any, ...] = (  # the caches that hold tuned values
     cpu.processor,
     substitute._parameters,
     elementwise.plan_elementwise,
-    reduction._schedule,
+    schedule.schedule_for,
 )
 
 

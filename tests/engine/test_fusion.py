@@ -5,6 +5,7 @@ import pytest
 from support import DEVICE, close, needs_opencl, random, same
 
 import clarray as xp
+from clarray._engine import evaluate
 from clarray._runtime.memory import bytes_in_use
 
 pytestmark = needs_opencl
@@ -60,10 +61,13 @@ def test_costly_work_is_not_repeated_under_a_broadcast(x):
     assert launches(lambda: (x * 2) + wide[:3]) == 1
 
 
-def test_a_small_expression_is_fused_once_it_repeats():
+@pytest.mark.parametrize("first_few, expected", [(0, [6, 1, 1]), (1, [1, 1, 1])])
+def test_a_small_expression_is_fused_once_it_repeats(monkeypatch, first_few, expected):
+    for name, value in (("FIRST_FEW", first_few), ("_seen", set()), ("_fusable", set())):
+        monkeypatch.setattr(evaluate, name, value)
     small = xp.asarray(random(5))
     counts = [launches(lambda: (small - 1) * (small - 2) * (small - 3) / 7) for _ in range(3)]
-    assert counts == [6, 1, 1]
+    assert counts == expected
 
 
 def test_new_values_and_lengths_compile_nothing():

@@ -15,7 +15,7 @@ from clarray._engine import evaluate
 # Set CLARRAY_TEST_PROGRAMS to a large number for a long search.
 SEEDS = range(int(os.environ.get("CLARRAY_TEST_PROGRAMS", "12")))
 REAL = [name for name in DTYPES if "complex" not in name]
-SHAPES = [(6, 6), (4, 6, 6), (36,), (6,), (6, 1), (17, 6), (2, 3, 6), (6, 36), ()]
+SHAPES = [(6, 6), (4, 6, 6), (36,), (6,), (6, 1), (17, 6), (2, 3, 6), (6, 36), (36, 36), ()]
 BINARY = [operator.add, operator.sub, operator.mul, operator.lt, operator.ne, np.maximum]
 IN_PLACE = [operator.iadd, operator.isub, operator.imul]
 
@@ -77,6 +77,9 @@ def random_statement(rng, values, dtypes):
             new(lambda v: v[i].max(axis, keepdims=True)),
             new(lambda v: (v[i] > v[j]).sum(axis)),
             new(lambda v: v[i].argmin(axis[0] if axis else None)),
+            new(lambda v: op(v[i], v[j].max(-1, keepdims=True))),
+            new(lambda v: v[i].min(-1) * number + (v[i] != v[i].max(-1)[..., None]).sum(-1)),
+            lambda v: update(v[i], v[i].min(-1, keepdims=True)),
             lambda v: update(v[i], v[j]),
             lambda v: update(v[i], v[i].T),
             lambda v: update(v[i][key], number),

@@ -1,0 +1,163 @@
+"""Kernels for reductions whose lanes run along the reduced axes, and for the work around them.
+
+Such a kernel takes one row at a time: all that goes into one output. It makes a pass over the row
+for each layer of reductions, while the row stays in the cache. A softmax becomes:
+
+    pass 1   m = max(x)
+    pass 2   s = sum(exp(x - m))
+    pass 3   store exp(x - m) / s
+
+Values that are the same for a whole row are computed between the passes.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from .._runtime.device import Device
+from .._runtime.programs import define
+from .._runtime.resources import kernel_text
+from .codegen import accumulator, coordinates, declarations, function_name, statements
+from .dtypes import CTYPES, INT64
+from .layout import CACHED
+from .loops import COPY, Loop, cast, finds_position
+from .plan import Plan
+from .rounding import ceil_div
+from .schedule import BLOCK, Schedule
+from .space import Divisor, Fields, Form
+from .steps import CONSTANT, STORE, TABLE, Code, Step, operands, steps_of
+
+_SHORT_PASS = 12  # steps; several loads in flight hide a GPU's latency, as a long pass does anyway
+
+
+def _casts(fold: Loop) -> tuple[Loop, Loop]:
+    """Return the loops to the dtype of the total, and from that to the result's."""
+    after = COPY if finds_position(fold) else cast(fold.scope, fold.result)
+    return cast(fold.inputs[0], fold.scope), after
+
+
+def _call(loop: Loop, operand: str) -> str:
+    return operand if loop is COPY else f"{function_name(loop)}({operand})"
+
+
+class _Writer:
+    """Writes the `compute` function, which does all that a kernel does for one row."""
+
+    def __init__(self, steps: Sequence[Step], form: Form, per_row: Sequence[int], unroll: int):
+        self.steps, self.form, self.per_row, self.unroll = steps, form, per_row, unroll
+        self.lines = statements(steps, form, in_rows=True)
+        self.ready: list[int] = []  # for each step, the passes that come before its value
+        self.folds: dict[int, Loop] = {}
+        for number, step in enumerate(steps):
+            is_fold = isinstance(step[0], Loop) and step[0].combine is not None
+            self.ready.append(max((self.ready[i] for i in _sources(step)), default=0) + is_fold)
+            if is_fold:
+                self.folds[number] = step[0]
+        self.kinds = list(dict.fromkeys(self.folds.values()))
+        self.stores = [i for i, s in enumerate(steps) if s[0] is STORE and i not in per_row]
+        # Elements are stored in the last pass only, since they may replace those that are read.
+        self.passes = max(
+            [self.ready[i] for i in self.folds] + [self.ready[i] + 1 for i in self.stores]
+        )
+
+    def body(self) -> Iterator[str]:
+        yield "index_t other = row.output;"
+        yield "Chunk chunk = locate(args, 0);"
+        yield from coordinates(self.form)
+        for done in range(self.passes + 1):
+            for i in self.per_row:
+                if self.ready[i] == done and i not in self.folds and self.steps[i][0] is not STORE:
+                    yield self.lines[i]
+            if done < self.passes:
+                yield from self._pass(done)
+        for i in self.per_row:
+            if self.steps[i][0] is STORE:
+                yield f"if (row.stores) {self.lines[i]}"
+
+    def _pass(self, done: int) -> Iterator[str]:
+        is_last = done == self.passes - 1
+        folds = {i: self.kinds.index(f) for i, f in self.folds.items() if self.ready[i] == done + 1}
+        needed = {self.steps[i][1] for i in folds} | set(self.stores if is_last else ())
+        for i in reversed(range(len(self.steps))):
+            if i in needed and i not in self.per_row:
+                needed.update(_sources(self.steps[i]))
+        lines = [self.lines[i] for i in sorted(needed) if i not in self.per_row]
+        unroll = self.unroll if not done and len(lines) < _SHORT_PASS else 1
+
+        yield from (f"Total_{kind} total{i} = nothing_{kind}();" for i, kind in folds.items())
+        yield "EACH_BLOCK {"
+        yield from (f"  Total_{kind} block{i} = nothing_{kind}();" for i, kind in folds.items())
+        yield f'  _Pragma("unroll {unroll}") EACH_STEP {{'
+        yield "    Chunk chunk = locate(args, STEP_NUMBER);"
+        yield from (f"    {line}" for line in (*coordinates(self.form), *lines))
+        for i, kind in folds.items():
+            value = _call(_casts(self.folds[i])[0], f"v{self.steps[i][1]}")
+            yield f"    block{i} = append_{kind}(block{i}, term_{kind}({value}, args, chunk));"
+        yield "  }"
+        yield from (f"  total{i} = append_{k}(total{i}, block{i});" for i, k in folds.items())
+        yield "}"
+        for i, kind in folds.items():
+            more = int(not is_last or i != max(folds))
+            total = f"outcome_{kind}(total{i}, row, slots, {int(not is_last)}, {more})"
+            fold = self.folds[i]
+            yield f"{CTYPES[fold.result].name} v{i} = {_call(_casts(fold)[1], total)};"
+
+    def source(self, fields: Fields, group: int) -> str:
+        loops = [x for fold in self.kinds for x in (fold.combine, *_casts(fold)) if x is not None]
+        slot = max(fold.scope.itemsize + 8 * finds_position(fold) for fold in self.kinds)
+        sizes = {"GROUP": group, "BLOCK": BLOCK, "SLOT_BYTES": 1 << (slot - 1).bit_length()}
+        return "\n".join(
+            [
+                declarations(self.steps, self.form, fields, loops, [f.result for f in self.kinds]),
+                define(sizes),
+                kernel_text("reduce/row.h"),
+                *(accumulator(f, kind, "reduce/along.h") for kind, f in enumerate(self.kinds)),
+                "INLINE void compute(BUFFERS, Args args, Row row, Slots slots) {",
+                *(f"  {line}" for line in self.body()),
+                "}\n",
+                kernel_text("reduce/along.cl"),
+            ]
+        )
+
+
+def _sources(step: Step) -> Sequence[int]:
+    return step[1:] if isinstance(step[0], Loop) else step[2:]
+
+
+def _per_row(steps: Sequence[Step], rows: Schedule) -> tuple[int, ...]:
+    """Return the steps whose value is the same for a whole row."""
+    found: list[int] = []
+    for number, (action, *rest) in enumerate(steps):
+        if isinstance(action, Loop):
+            is_same = action.combine is not None or all(source in found for source in rest)
+        else:
+            is_same = action in (CONSTANT, TABLE) or rows.is_per_row(rest[0])
+        if is_same:
+            found.append(number)
+    return tuple(found)
+
+
+@lru_cache(CACHED)
+def plan_along(rows: Schedule, device: Device, code: Code, alignments: tuple[int, ...]) -> Plan:
+    """Return the plan for a code that has reductions on this schedule, and ends in stores."""
+    steps = steps_of(code)
+    views, offsets, tables = operands(steps, alignments)
+    layouts = [rows.per_element(INT64), *views, *tables]
+    form, fields = rows.space(views).describe(rows.gpu, rows.width, offsets, layouts)
+    tasks = rows.outputs * rows.segments
+    fields |= {"outputs": rows.outputs, "steps": rows.steps, "span": rows.span}
+    fields["segments"] = Divisor(rows.segments)
+    group, unroll = rows.parameters.get("GROUP", 1), rows.parameters.get("UNROLL", 1)
+    if rows.gpu:
+        fields["team_shift"] = rows.team.bit_length() - 1
+        per_group = group // rows.team
+    else:
+        per_group = fields["run"] = max(
+            rows.parameters["TASK"] // min(rows.steps + 4, rows.span), 1
+        )
+    per_row = _per_row(steps, rows)
+
+    def source(bare: Sequence[Step]) -> str:
+        return _Writer(bare, form, per_row, unroll).source(fields, group)
+
+    launch = ceil_div(tasks, per_group), group
+    return Plan(device, steps, form, fields, launch, source, (per_row, unroll))

@@ -1,0 +1,98 @@
+"""Which deferred reductions share a kernel, with each other and with elementwise work."""
+
+from weakref import ref
+
+from .._runtime.memory import bytes_in_use
+from .graph import FOLD_DEPTH, Edge, Node, reach
+from .schedule import Schedule
+from .trace import Trace
+
+MAX_FOLDS = 8  # in one kernel; each keeps two chunks of totals in registers
+
+# Reductions of large inputs that have not run yet. They keep those inputs alive, so they wait only
+# for siblings: until memory is allocated, or another kind of reduction is asked for.
+_waiting: list[ref[Node]] = []
+_used_at_first = 0
+
+
+def _waiting_folds() -> list[Node]:
+    return [node for weak in _waiting if (node := weak()) is not None and node.loop]
+
+
+def overdue() -> list[Node]:
+    """Return the large reductions that are waiting, which the caller must compute."""
+    if not _waiting:
+        return []
+    nodes = _waiting_folds()
+    _waiting.clear()
+    return nodes
+
+
+def displaced_by(node: Node) -> list[Node]:
+    """Let a large reduction wait. Return the earlier ones if it is no sibling of theirs."""
+    global _used_at_first
+    earlier, used = _waiting_folds(), bytes_in_use(node.device)
+    joins = 0 < len(earlier) < MAX_FOLDS and earlier[0].rows is node.rows and used <= _used_at_first
+    if not joins:
+        _used_at_first = used
+    _waiting[:] = map(ref, [*earlier, node] if joins else [node])
+    return [] if joins else earlier
+
+
+def with_siblings(folds: list[Node]) -> list[Node]:
+    """Return some reductions, and the waiting ones that can be had from the same reads."""
+    others = [n for n in _waiting_folds() if n.rows is folds[0].rows and n not in folds]
+    if not others:
+        return folds
+    own = _trace_rows(folds, folds[0].rows)
+    read, siblings = {edge[0] for edge in own.loads} | set(own.blockers), []
+    for other in others:
+        theirs = _trace_rows([other], other.rows)
+        inputs = {edge[0] for edge in theirs.loads} | set(theirs.blockers)
+        if read & inputs and read.issuperset(theirs.blockers):
+            siblings.append(other)
+    _waiting[:] = [weak for weak in _waiting if weak() not in folds + siblings]
+    return folds + siblings
+
+
+def _edge(node: Node, rows: Schedule) -> Edge:
+    """Return all of a node, as a kernel that walks these rows sees it."""
+    is_per_row = node.layout.size != rows.size or (node.loop and node.loop.combine)
+    return node, 0, (rows.per_row if is_per_row else rows.per_element)(node.layout.dtype)
+
+
+def _trace_rows(nodes: list[Node], rows: Schedule) -> Trace:
+    return Trace([_edge(node, rows) for node in nodes], rows)
+
+
+def _deep_sources(node: Node) -> list[Node]:
+    if node.loop is None or node.loop.combine:
+        return []
+    return [source for source in node.sources() if source.depth >= FOLD_DEPTH]
+
+
+def trace_nodes(nodes: list[Node]) -> Trace:
+    """Trace pending nodes of one shape, or reductions on one schedule.
+
+    Nodes that have a value for each element or for each row of a reduction below them are traced
+    as part of that reduction's kernel.
+    """
+    first = nodes[0]
+    if first.loop.combine:  # type: ignore[union-attr]
+        trace = _trace_rows(nodes, first.rows)
+        if len(trace.folds) > MAX_FOLDS:
+            inner = [fold for fold in trace.folds if fold not in nodes]
+            trace.blockers += inner or trace.folds[:MAX_FOLDS]
+        return trace
+    plain = Trace([(node, 0, node.layout) for node in nodes])
+    if not plain.blockers:
+        return plain
+    for below in reach(plain.blockers, _deep_sources):
+        if below.loop and below.loop.combine:
+            rows = below.rows
+            if rows.segments == 1 and first.layout.size in (rows.size, rows.outputs):
+                fused = _trace_rows(nodes, rows)
+                if 0 < len(fused.folds) <= MAX_FOLDS and not set(nodes) & set(fused.blockers):
+                    return fused
+                break
+    return plain
