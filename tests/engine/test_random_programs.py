@@ -78,7 +78,7 @@ def random_statement(rng, values, dtypes):
             new(lambda v: (v[i] > v[j]).sum(axis)),
             new(lambda v: v[i].argmin(axis[0] if axis else None)),
             new(lambda v: op(v[i], v[j].max(-1, keepdims=True))),
-            new(lambda v: v[i].min(-1) * number + (v[i] != v[i].max(-1)[..., None]).sum(-1)),
+            new(lambda v: v[i].min(-1) * number + (v[i] != v[i].max(-1)[..., None]).argmax(-1)),
             lambda v: update(v[i], v[i].min(-1, keepdims=True)),
             lambda v: update(v[i], v[j]),
             lambda v: update(v[i], v[i].T),
