@@ -146,7 +146,7 @@ def plan_along(rows: Schedule, device: Device, code: Code, alignments: tuple[int
     tasks = rows.outputs * rows.segments
     fields |= {"outputs": rows.outputs, "steps": rows.steps, "span": rows.span}
     fields["segments"] = Divisor(rows.segments)
-    group, unroll = rows.parameters.get("GROUP", 1), rows.parameters.get("UNROLL", 1)
+    group, unroll = rows.group, rows.unroll
     if rows.gpu:
         fields["team_shift"] = rows.team.bit_length() - 1
         per_group = group // rows.team

@@ -40,9 +40,9 @@ def _plan_across(
     outputs, segments = space.chunks, schedule.segments
     fields |= {"outputs": outputs, "steps": schedule.steps, "span": schedule.span}
     fields["segments"] = Divisor(segments)
-    group, panel = parameters.get("GROUP", 1), parameters.get("PANEL", 0)
+    group, panel = schedule.group, parameters.get("PANEL", 0)
     # Several loads in flight hide a GPU's latency; a long body does that by itself.
-    unroll = parameters["UNROLL"] if schedule.gpu and len(steps) < 12 else 1
+    unroll = schedule.unroll if len(steps) < 12 else 1
     if schedule.gpu:
         blocks = ceil_div(outputs, group // schedule.team)
         fields |= {"team_shift": schedule.team.bit_length() - 1, "blocks": Divisor(blocks)}

@@ -42,6 +42,8 @@ class Schedule:
         """`order` lists the axes that are longer than 1, from outermost to innermost."""
         self.shape, self.reduced, self.width = shape, reduced, width
         self.parameters, self.gpu = dict(parameters), device.style == "gpu"
+        self.group = self.parameters["GROUP"] if self.gpu else 1
+        self.unroll = self.parameters["UNROLL"] if self.gpu else 1
         self.kept = [axis for axis in order if axis not in reduced]
         self.size = math.prod(shape)
         self.outputs = outputs = math.prod(shape[axis] for axis in self.kept)
@@ -65,7 +67,7 @@ class Schedule:
         self._per_row = tuple(n * self.segments for n in dense_strides(shape, self.kept))
 
     def _form_teams(self, device: Device, outputs: int) -> None:
-        group = self.parameters["GROUP"]
+        group = self.group
         busy = device.compute_units * self.parameters["ITEMS_PER_UNIT"]
         # A work-item takes about eight steps, more when there is plenty of work for all.
         share = min(max(outputs * self.steps // busy, 8), 4 * BLOCK)
