@@ -1,5 +1,6 @@
 """The one write gate: every change to an existing array goes through this file."""
 
+from functools import lru_cache
 from typing import Any
 from weakref import ref
 
@@ -8,7 +9,7 @@ import numpy as np
 from .._engine import evaluate
 from .._engine.dtypes import UINT64, canonical
 from .._engine.graph import SHARED, Edge, Node, nobody, superseded
-from .._engine.layout import Layout, Strided, axis_order, broadcast, layout, overlay
+from .._engine.layout import CACHED, Layout, Strided, axis_order, broadcast, layout, overlay
 from .._engine.loops import COPY
 from .._runtime.context import lock
 from .convert import as_array, cast_edge, common_device, convert, warn_if_discarding
@@ -97,7 +98,8 @@ def write_edge(target: ndarray, value: Edge) -> None:
         if node.loop:
             evaluate.evaluate([node])
         if waiting := evaluate.dependents(node):
-            if border := _border(owner._layout, target._offset, view):
+            is_large = view.size >= _WORTH_MOVING
+            if is_large and (border := _border(owner._layout, target._offset, view)):
                 _move_house(owner, value, target._offset, view, border)
                 return
             evaluate.evaluate(waiting)
@@ -109,11 +111,14 @@ def _supersede(owner: ndarray, node: Node) -> None:
     owner._node = node
 
 
+@lru_cache(CACHED)
 def _border(whole: Layout, offset: int, box: Layout) -> list[tuple[int, Layout]]:
-    """Return the slabs around a box that fills most of a large array, or else nothing."""
-    if box.size < max(_WORTH_MOVING, whole.size * 3 // 4):
-        return []
-    if box.strides != whole.strides or box.dtype is not whole.dtype:
+    """Return the slabs around a box that fills most of an array, or else nothing."""
+    if (
+        box.size < whole.size * 3 // 4
+        or box.strides != whole.strides
+        or box.dtype is not whole.dtype
+    ):
         return []
     slabs, shape, corner = [], list(whole.shape), 0
     for axis in axis_order(whole.strides):
@@ -122,12 +127,16 @@ def _border(whole: Layout, offset: int, box: Layout) -> list[tuple[int, Layout]]
         end = before + box.shape[axis]
         if end > whole.shape[axis]:
             return []
-        for start, length in ((0, before), (end, whole.shape[axis] - end)):
-            if length:
+        after = whole.shape[axis] - end
+        if before == after:  # one launch takes both, along a new axis
+            shape[axis] = before
+            both = layout(box.dtype, (2, *shape), (end * stride, *box.strides))
+            slabs += [(corner, both)] if before else []
+        else:
+            for start, length in ((0, before), (end, after)):
                 shape[axis] = length
-                slabs.append(
-                    (corner + start * stride, layout(box.dtype, tuple(shape), box.strides))
-                )
+                slab = layout(box.dtype, tuple(shape), box.strides)
+                slabs += [(corner + start * stride, slab)] if length else []
         shape[axis], corner = box.shape[axis], corner + before * stride
     return slabs
 

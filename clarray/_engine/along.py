@@ -22,7 +22,7 @@ from .layout import CACHED
 from .loops import COPY, Loop, cast, finds_position
 from .plan import Plan
 from .rounding import ceil_div
-from .schedule import BLOCK, Schedule
+from .schedule import BLOCK, Schedule, is_per_row
 from .space import Divisor, Fields, Form
 from .steps import CONSTANT, STORE, TABLE, Code, Step, operands, steps_of
 
@@ -130,7 +130,7 @@ def _per_row(steps: Sequence[Step], rows: Schedule) -> tuple[int, ...]:
         if isinstance(action, Loop):
             is_same = action.combine is not None or all(source in found for source in rest)
         else:
-            is_same = action in (CONSTANT, TABLE) or rows.is_per_row(rest[0])
+            is_same = action in (CONSTANT, TABLE) or is_per_row(rows, rest[0])
         if is_same:
             found.append(number)
     return tuple(found)

@@ -184,7 +184,9 @@ def _evaluate_together(nodes: list[Node]) -> None:
     loop = nodes[0].loop
     if loop and loop.combine:
         nodes = row_fusion.with_siblings([node for node in nodes if node.loop])
-    while nodes := [node for node in nodes if node.loop]:
+    elif loop is None or len(nodes) > 1:
+        nodes = [node for node in nodes if node.loop]
+    while nodes:
         device = nodes[0].device
         trace = row_fusion.trace_nodes(nodes)
         if _make_fusable(device, trace, nodes, 1):
@@ -196,6 +198,7 @@ def _evaluate_together(nodes: list[Node]) -> None:
             del trace  # which holds old inputs too
             if not _release_inputs(device, 1):
                 raise MemoryError(shortage)
+        nodes = [node for node in nodes if node.loop]
 
 
 def stored(edge: Edge) -> Strided:
@@ -255,13 +258,13 @@ def _pays_to_compile(trace: Trace) -> bool:
     return len(_seen) <= FIRST_FEW
 
 
-def _buffer_for(node: Node, view: Layout, spare: list[Edge]) -> memory.Buffer:
-    """Return memory for a result: an array that is updated in place gets its old buffer back."""
+def _take_spare(result: Edge, spare: list[Edge]) -> memory.Buffer:
+    """Return the old buffer of an array that is updated in place, if a result can go there."""
     for edge in spare:
-        if edge[2] is view and edge[0].layout.nbytes == node.layout.nbytes:
+        if edge[2] is result[2] and edge[0].layout.nbytes == result[0].layout.nbytes:
             spare.remove(edge)
             return edge[0].buffer
-    return memory.allocate(node.device, node.layout.nbytes)
+    return None
 
 
 def finish(
@@ -275,13 +278,16 @@ def finish(
 
     A `planner` makes a kernel that does more than store, and is also given `results`.
     """
-    edges, spare = trace.roots if wanted else [], list[Edge]()
+    edges = trace.roots if wanted else []
+    spare: list[Edge] = []
     if not trace.is_plain:
         kept, spare = trace.settle(wanted)
         edges = edges + [trace.inlined[node] for node in kept]
     buffers = []
     for edge in edges:
-        buffer = _buffer_for(edge[0], edge[2], spare)
+        buffer = _take_spare(edge, spare) if spare else None
+        if buffer is None:
+            buffer = memory.allocate(device, edge[0].layout.nbytes)
         buffers.append(buffer)
         trace.add_store(edge, buffer, 0, edge[2])
     alignments: tuple[int, ...] = ()
@@ -304,7 +310,7 @@ def assign(value: Edge, node: Node, offset: int, view: Layout) -> None:
     """Compute an edge into a view of a stored node, which has no dependents. Hold the lock."""
     device = node.device
     trace = trace_of(device, value, 1)
-    for source, start, read in trace.loads:
+    for source, start, read in trace.loads():
         in_step = start == offset and read is view  # each element is read just before it is written
         if source is node and not in_step and may_overlap(start, read, offset, view):
             aside = Node(device, dense_like(view, view.dtype), COPY, (value,))

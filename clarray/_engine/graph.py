@@ -1,6 +1,6 @@
 """The expression graph: values that are stored in a buffer, or pending on other values."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 from weakref import ref
 
@@ -53,7 +53,7 @@ class Node:
         "layout",
         "loop",
         "owner",  # call it for the array whose value this is, if that is alive
-        "readers",  # None until `_link` has found one
+        "readers",  # None until `link` has found one
         "rows",  # set only for a reduction
         "uses",  # kernels that have computed this node without storing it
     )
@@ -84,7 +84,7 @@ class Node:
         self.cost, self.depth = cost if cost < _MAX_COST else _MAX_COST, depth + 1
         _unlinked.append(ref(self))
         if len(_unlinked) > _BATCH:
-            _link()
+            link()
 
     def store(self, buffer: Buffer) -> None:
         """Make this a stored node, and let go of its inputs."""
@@ -94,7 +94,7 @@ class Node:
     def pending_readers(self) -> list["Node"]:
         """Return the pending nodes that were built on this one."""
         if _unlinked:
-            _link()
+            link()
         return self.readers.prune() if self.readers else []
 
     def sources(self) -> list["Node"]:
@@ -141,25 +141,32 @@ class _Readers(list[ref[Node]]):
 _everything = _Readers()
 
 
-def _link() -> None:
-    """Enter new nodes among the readers of their inputs. Other threads may be making more."""
+def link(but: Container[Node] = ()) -> None:
+    """Enter new nodes among the readers of their inputs, `but` those that are about to be stored.
+
+    Other threads may be making more.
+    """
     with lock:
-        batch = _unlinked[:]
+        batch, left = _unlinked[:], []
         for weak in batch:
             node = weak()
-            if node is not None and node.loop:
-                _everything.add(weak)
-                for source, _, _ in node.args:
-                    if source is not None:
-                        if source.readers is None:
-                            source.readers = _Readers()
-                        source.readers.add(weak)
-        del _unlinked[: len(batch)]  # last, so that Ctrl-C loses none
+            if node is None or node.loop is None:
+                continue
+            if node in but:
+                left.append(weak)
+                continue
+            _everything.add(weak)
+            for source, _, _ in node.args:
+                if source is not None:
+                    if source.readers is None:
+                        source.readers = _Readers()
+                    source.readers.add(weak)
+        _unlinked[: len(batch)] = left  # last, so that Ctrl-C loses none
 
 
 def all_pending() -> list[Node]:
     """Return every pending node."""
-    _link()
+    link()
     return _everything.prune()
 
 

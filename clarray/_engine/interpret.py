@@ -13,7 +13,7 @@ from .._runtime.programs import BuildError, report_refusal
 from .dtypes import kind
 from .layout import Layout, overlay
 from .loops import Loop, cast, finds_position
-from .schedule import Schedule
+from .schedule import Schedule, is_per_row
 from .steps import CONSTANT, POSITION, STORE, TABLE, decode
 from .trace import Trace
 
@@ -78,7 +78,7 @@ def interpret(device: Device, trace: Trace, refusal: BuildError) -> None:
                 values.append(np.asarray(sum((i * step for i, step in axes), next(offsets))))
             else:
                 buffer, offset = next(buffers), next(offsets)
-                if action is STORE and rows and rows.segments > 1 and rows.is_per_row(view):
+                if action is STORE and rows and rows.segments > 1 and is_per_row(rows, view):
                     view = rows.partial(view.dtype)
                 span = _fetch(device, buffer, offset, view)
                 values.append(span if action is TABLE else overlay(span, -view.low, view))

@@ -45,10 +45,10 @@ def with_siblings(folds: list[Node]) -> list[Node]:
     if not others:
         return folds
     own = _trace_rows(folds, folds[0].rows)
-    read, siblings = {edge[0] for edge in own.loads} | set(own.blockers), []
+    read, siblings = {edge[0] for edge in own.loads()} | set(own.blockers), []
     for other in others:
         theirs = _trace_rows([other], other.rows)
-        inputs = {edge[0] for edge in theirs.loads} | set(theirs.blockers)
+        inputs = {edge[0] for edge in theirs.loads()} | set(theirs.blockers)
         if read & inputs and read.issuperset(theirs.blockers):
             siblings.append(other)
     _waiting[:] = [weak for weak in _waiting if weak() not in folds + siblings]
@@ -84,7 +84,7 @@ def trace_nodes(nodes: list[Node]) -> Trace:
             inner = [fold for fold in trace.folds if fold not in nodes]
             trace.blockers += inner or trace.folds[:MAX_FOLDS]
         return trace
-    plain = Trace([(node, 0, node.layout) for node in nodes])
+    plain = Trace([(first, 0, first.layout)] if len(nodes) == 1 else [node.whole for node in nodes])
     if not plain.blockers:
         return plain
     for below in reach(plain.blockers, _deep_sources):

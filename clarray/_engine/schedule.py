@@ -101,9 +101,6 @@ class Schedule:
         """Return the view of a dense block of results, stretched over the input."""
         return layout(dtype, self.shape, self._per_row)
 
-    def is_per_row(self, view: Layout) -> bool:
-        return not any([view.strides[axis] for axis in self.reduced])
-
     def space(self, views: list[Layout]) -> Space:
         """Return the walk over these operands."""
         strides = [view.strides for view in views]
@@ -117,6 +114,12 @@ class Schedule:
         if self.gpu and math.prod(self.shape[axis] for axis in self.kept[split:]) % self.width:
             split = 0
         return Space(self.shape, strides, self.kept[split:], self.kept[:split], self.reduced)
+
+
+@lru_cache(CACHED)
+def is_per_row(rows: Schedule, view: Layout) -> bool:
+    """Say whether an operand has one value for all of a row."""
+    return not any(view.strides[axis] for axis in rows.reduced)
 
 
 _shared = lru_cache(CACHED)(Schedule)

@@ -5,9 +5,9 @@ from typing import Any
 
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
-from .graph import LOAD_COST, POSITIONS, Edge, Node, superseded
+from .graph import LOAD_COST, POSITIONS, Edge, Node, link, superseded
 from .layout import Layout, Table, see_through
-from .schedule import Schedule
+from .schedule import Schedule, is_per_row
 from .steps import CONSTANT, POSITION, STORE, decode
 
 # Compile time grows faster than a kernel's length, and registers run out.
@@ -46,7 +46,6 @@ class Trace:
         "folds",
         "inlined",
         "is_plain",
-        "loads",
         "offsets",
         "places",
         "roots",
@@ -56,11 +55,11 @@ class Trace:
     def __init__(self, roots: list[Edge], rows: Schedule | None = None) -> None:
         """Reductions on the schedule `rows` are traced too. Any others have to be stored first."""
         self.roots, self.rows = roots, rows
-        self.code = code = list[Any]()
+        code: list[Any] = []
+        self.code = code
         self.buffers: list[Buffer] = []
         self.offsets: list[int] = []
         self.constants: list[Any] = []
-        self.loads: list[Edge] = []
         self.inlined: dict[Node, Edge] = {}
         self.folds: list[Node] = []  # the reductions among those
         self.blockers: list[Node] = []  # nodes to store before tracing again
@@ -101,7 +100,6 @@ class Trace:
                 code.append(view)
                 self.offsets.append(offset)
                 self.buffers.append(node.buffer)
-                self.loads.append(edge)
                 if node.owner is superseded:
                     self.is_plain = False
 
@@ -119,7 +117,7 @@ class Trace:
         size, cheap = node.layout.size, node.cost <= _CHEAP_TO_REPEAT
         if not cheap and node in self.inlined:
             return None  # a second view, as in a stencil, would double the work at every level
-        if not (rows and node.cost <= _CHEAP_FOR_A_ROW and rows.is_per_row(view)):
+        if not (rows and node.cost <= _CHEAP_FOR_A_ROW and is_per_row(rows, view)):
             wasteful = (view.size - size) * node.cost > _LAUNCH_COST[node.device.kind]
             if wasteful and not (cheap and view.size < _MANY_COPIES * size):
                 return None
@@ -134,6 +132,10 @@ class Trace:
                 start, operand = start + seen[0], seen[1]
             args.append((source, start, operand))
         return args
+
+    def loads(self) -> list[Edge]:
+        """Return the edges that are read from memory."""
+        return [edge for edge in self.places if edge[0].buffer is not None]
 
     def add_store(self, edge: Edge, buffer: Buffer, offset: int, view: Layout) -> None:
         """Store the value of an edge that was traced. A constant can only be the one root."""
@@ -189,25 +191,24 @@ class Trace:
 
         A node that outlives this kernel is stored if it is a reduction, or was computed before.
         """
-        spare = [edge for edge in self.loads if edge[0].owner is superseded]
-        kept, needed = list[Node](), set[Node]()
+        inlined, kept, room = self.inlined, [], 4  # room for elementwise values
+        needed: set[Node] = set()  # by nodes that stay pending
+        link(but=inlined)
 
         def outlives(node: Node) -> bool:
-            return (
-                node in needed
-                or node.is_named
-                or any([reader not in self.inlined for reader in node.pending_readers()])
-            )
+            if node in needed or node.owner() is not None:
+                return True
+            return bool(node.readers and [n for n in node.readers.prune() if n not in inlined])
 
-        room = 4  # for elementwise values
         for node in reversed(self.sources_first()):
             if node not in wanted and outlives(node):
                 if node in self.folds:
                     kept.append(node)
-                elif room and _worth_storing(node) and _covers(self.inlined[node][2], node):
+                elif room and _worth_storing(node) and _covers(inlined[node][2], node):
                     room -= 1
                     kept.append(node)
                 else:
                     needed.update(node.sources())
-        loaded = [edge[0] for edge in self.loads]
+        spare = [edge for edge in self.places if edge[0].owner is superseded and not edge[0].loop]
+        loaded = [edge[0] for edge in spare]
         return kept, [e for e in spare if loaded.count(e[0]) == 1 and not outlives(e[0])]

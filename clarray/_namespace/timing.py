@@ -12,10 +12,10 @@ def synchronize(*arrays: Any) -> None:
 
     Arrays that are computed together share kernels. Lists and tuples of arrays are accepted too.
     """
-    nodes, todo = [], list(reversed(arrays))
+    nodes, todo = [], [*arrays[::-1]]
     while todo:
         item = todo.pop()
-        if isinstance(item, ndarray):
+        if item.__class__ is ndarray:
             nodes.append(node_of(item))
         elif isinstance(item, list | tuple):
             todo += reversed(item)

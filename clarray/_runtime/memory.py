@@ -54,6 +54,11 @@ def allocate(device: Device, nbytes: int) -> Buffer:
         return np.empty(nbytes, np.uint8)
     pool = device.context.pool
     size = nbytes + PADDING
+    if pool.managed_bytes + size <= device.memory >> 2 and size <= device.max_buffer:
+        try:
+            return pool.allocate(size)
+        except cl.Error:
+            pass  # to try again below
     check_size(device, nbytes)
     used = pool.active_bytes
     if used + size > device.memory:
