@@ -33,7 +33,7 @@ def trials_of(case, args):
     kinds = "fc" if re.match(r"xp\.(blas|linalg|fft|special)", case.code) else "biufc"
     dtypes = [d for d in args.dtypes if np.dtype(d).kind in kinds and is_defined(case, d)]
     # NumPy passes a call on only if it is given an array.
-    takes_array = re.match(r"xp\.(?!blas|as|array\(|lib|from)[\w.]+\(\[*[xvskq]\b", case.code)
+    takes_array = re.match(r"xp\.(?!blas|as|array\(|lib|from)[\w.]+\(\[*[xvskq]\b(?!\.)", case.code)
     interfaces = args.through if takes_array else ["clarray"]
     settings = list(itertools.product(dtypes, args.layouts, interfaces))
     random.Random(f"{args.seed} {case.code}").shuffle(settings)

@@ -1,6 +1,7 @@
 """Running, checking and timing one case of the sweep in clarray and in its peer."""
 
 import ast
+import itertools
 import math
 import time
 import warnings
@@ -107,6 +108,17 @@ def _tiny(dtype):
     return Operands(np, 400, dtype, "contiguous")
 
 
+def _second_opinions(trial):
+    """Yield NumPy's result, since CuPy departs from it, and one without long sums' rounding."""
+    names = Operands(np, trial.n, trial.dtype, trial.layout)
+    yield _first_call(trial, np, names)[1]
+    if trial.dtype in TOLERANCES:
+        wide = np.result_type(trial.dtype, float)
+        wider = Operands(np, trial.n, wide, trial.layout)
+        wider.update((k, x.astype(wide)) for k, x in names.items() if _is_typed(x, trial.dtype))
+        yield _first_call(trial, np, wider)[1]
+
+
 def check(trial, peer):
     """Run a trial in both libraries. Return their calls, and what was found."""
     setting = trial.n, trial.dtype, trial.layout
@@ -115,12 +127,8 @@ def check(trial, peer):
         theirs, expected = _first_call(trial, peer, operands(peer, *setting))
     except (*REFUSALS, MemoryError):
         return {"clarray": ours}, {}
-    right = _agree(sample, expected, trial.dtype)
-    if not right and trial.dtype in TOLERANCES:  # peers round long sums badly: ask for more bits
-        names, wide = operands(peer, *setting), np.result_type(trial.dtype, float)
-        wider = Operands(peer, trial.n, wide, trial.layout)
-        wider.update((k, x.astype(wide)) for k, x in names.items() if _is_typed(x, trial.dtype))
-        right = _agree(sample, _first_call(trial, peer, wider)[1], trial.dtype)
+    opinions = itertools.chain([expected], _second_opinions(trial))
+    right = any(_agree(sample, opinion, trial.dtype) for opinion in opinions)
     return {"clarray": ours, "peer": theirs}, {"right": right}
 
 
@@ -176,11 +184,12 @@ def run(trials, target, compile_until, time_until):
             return step(*arguments)
         except Exception as error:
             return {"error": f"{type(error).__name__}: {error}"[:200]}
+        finally:
+            _release(peer)
 
     compiled = 0
     while compiled < len(trials) and time.time() < compile_until:
         attempt(check, trials[compiled], peer)
-        _release(peer)
         compiled += 1
     yield
     figures = [{} for _ in trials]

@@ -22,8 +22,8 @@ from .convert import as_array, common_device, convert
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .scan import missing_loop
-from .selection import Index, Selection, Valid, out_of_bounds, weighted_sum
-from .sort import sort_real
+from .selection import Index, Selection, Valid, always_fit, out_of_bounds, weighted_sum
+from .sort import sort_carrying, sort_real
 from .values import edge_of, obstacle, positions, stored, uninitialised
 from .vectors import contiguous, masked, vector
 from .views import permuted, reshaped, stretched
@@ -78,8 +78,21 @@ def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
     return result
 
 
+def _read_elements(x: ndarray, indices: ndarray) -> ndarray:
+    """Index a vector at once, since checking the indices takes a pass over them in any case."""
+    device, view = node_of(x).device, x._layout
+    dense = stored(indices) if indices._layout.is_dense else contiguous(indices)
+    result = evaluate.allocate(device, layout(view.dtype, dense.layout.shape, dense.layout.strides))
+    with lock:
+        check = BoundsCheck(device, dense, view.size, view.strides[0], result.buffer, stored(x))
+    taken = wrap(result)
+    if not check.wait()[0]:
+        raise out_of_bounds(indices, 0, view.size)
+    return taken
+
+
 def read(x: ndarray, key: Key) -> ndarray:
-    """Return `x[key]`. The result is pending, unless the key is one mask of the whole array."""
+    """Return `x[key]`, which is pending where that saves a pass over memory."""
     device = node_of(x).device
     if not (reason := obstacle(device, x._layout.dtype)):
         try:
@@ -94,12 +107,13 @@ def _read(device: Device, x: ndarray, key: Key) -> ndarray:
     if (
         last.__class__ is ndarray
         and last._layout.dtype.kind in "iu"
-        and len(view.shape) >= max(len(key), 2)
+        and len(view.shape) >= len(key)
         and min(view.size, last._layout.size, len(last._layout.shape))
         and node_of(last).device is device
         and all([item.__class__ is slice and item == _ALL for item in key[:-1]])
+        and not always_fit(last._layout.dtype, view.shape[len(key) - 1])
     ):
-        return _read_slices(x, last, len(key) - 1)
+        return _read_slices(x, last, len(key) - 1) if x.ndim > 1 else _read_elements(x, last)
     chosen = Selection(x, key)
     if not chosen.arrays:  # scalars select a view, but 0-d arrays a copy
         copies = any(i.__class__ in (ndarray, np.ndarray) for i in _for_numpy(key))
@@ -160,6 +174,7 @@ def _operands(
     offsets = stored(positions(chosen.device, shape, strides)).buffer if len(shape) > 1 else None
     keys, source = apart(convert(index.values, INT64, "C")), apart(values)
     buffer, offset, view = writable(chosen.view)
+    chosen.confirm()
     target = Strided(buffer, offset + shift, layout(view.dtype, shape, strides))
     return scatter.Places(target, offsets, keys, index.size, index.stride), source
 
@@ -201,24 +216,30 @@ def _assign(device: Device, x: ndarray, key: Key, value: Any) -> None:
         raise TypeError(f"assignment through a mask takes at most 1 axis, not shape {value.shape}")
     if _fill_masked(chosen, value):
         return
-    indices, block = chosen.indices()
+    indices, block = chosen.indices(confirm_later=len(chosen.arrays) == 1)
     values = _as_matrix(value, chosen, block)
     if values.size:
         index, shift = _one_index(indices, block)
         any_order = index.distinct or not values._layout.strides[0]
         with lock:
             scatter.scatter(device, *_operands(chosen, index, shift, values), any_order)
+    chosen.confirm()
 
 
-def _sorted_rows(index: Index, values: ndarray) -> tuple[Index, ndarray]:
-    """Return indices in order, and the rows of values that go with them."""
-    keys = convert(index.wrapped(), np.min_scalar_type(index.size - 1))
-    if not values._layout.strides[0]:
-        keys = sort_real(keys, 0, False, False)
-    else:
-        order = sort_real(keys, 0, False, True)
-        keys, values = pick(keys, order), pick(values, order)
-    return index._replace(values=keys, wraps=False), values
+def sorted_by(keys: ndarray, values: ndarray | None, limit: int = 0) -> tuple[ndarray, ndarray]:
+    """Return a sorted real vector, and in the same order some rows of values or their positions.
+
+    A `limit` promises that the keys are integers from 0 up to it, which makes them quicker to sort.
+    """
+    if limit:
+        keys = convert(keys, np.min_scalar_type(limit - 1))
+    bits = (limit - 1).bit_length() if limit else 0
+    if values is not None and not values._layout.strides[0]:
+        return sort_real(keys, 0, False, False, bits), values
+    if (values is None or values.size == keys.size) and (both := sort_carrying(keys, values, bits)):
+        return both
+    order = sort_real(keys, 0, False, True, bits)
+    return pick(keys, order), order if values is None else pick(values, order)
 
 
 def apply_at(op: Op, x: ndarray, key: Any, value: Any = None) -> None:
@@ -251,6 +272,12 @@ def _apply_at(op: Op, loop: loops.Loop, chosen: Selection, extra: tuple[ndarray,
     if values.size:
         index, shift = _one_index(indices, block)
         if has_groups(device) and not index.ascending:
-            index, values = _sorted_rows(index, values)
+            if atomic := scatter.atomic_for(device, loop, chosen.view.dtype):
+                values = convert(values, chosen.view.dtype)
+                with lock:
+                    scatter.scatter(device, *_operands(chosen, index, shift, values), True, atomic)
+                return
+            keys, values = sorted_by(index.wrapped(), values, index.size)
+            index = index._replace(values=keys, wraps=False)
         with lock:
             scatter.accumulate_at(device, loop, *_operands(chosen, index, shift, values))

@@ -77,6 +77,11 @@ def out_of_bounds(indices: Any, axis: int, size: int) -> IndexError:
     return IndexError(f"index {bad} is out of bounds for axis {axis} with size {size}")
 
 
+def always_fit(dtype: np.dtype, size: int) -> bool:
+    """Say whether every value of a dtype is a position in an axis, as bytes are in 256 colours."""
+    return dtype.kind == "u" and size >> 8 * dtype.itemsize > 0
+
+
 class Selection:
     """A key, taken apart.
 
@@ -90,6 +95,7 @@ class Selection:
         items = [_plain(item) for item in key]
         widths = [i.ndim if _is_mask(i) else i is not None and i is not Ellipsis for i in items]
         self.arrays: list[tuple[Any, int, int]] = []
+        self._checks: list[tuple[BoundsCheck, ndarray, int, int]] = []
         basic: list[Any] = []
         advanced: list[tuple[int, int]] = []  # positions in the key and in the view
         axis = source = 0
@@ -138,8 +144,11 @@ class Selection:
     def result_shape(self, block: Shape) -> Shape:
         return self.other_shape[: self.place] + block + self.other_shape[self.place :]
 
-    def indices(self) -> tuple[list[Index], Shape]:
-        """Return checked indices, and the shape to which they broadcast."""
+    def indices(self, confirm_later: bool = False) -> tuple[list[Index], Shape]:
+        """Return checked indices, and the shape to which they broadcast.
+
+        With `confirm_later` the checks may still be running, and the caller must `confirm` them.
+        """
         view, found = self.view._layout, list[Index]()
         unchecked = []
         for item, axis, source in self.arrays:
@@ -160,17 +169,31 @@ class Selection:
             ) from None
         for number, item, source in unchecked if 0 not in block else ():
             values, size, stride, *_ = found[number]
-            if item.__class__ is ndarray:
+            if always_fit(item.dtype, size):
+                wraps = False
+            elif item.__class__ is ndarray:
                 dense = stored(item) if item._layout.is_dense else contiguous(item)
-                fits, wraps = BoundsCheck(self.device, dense, size).wait()
+                self._checks.append((BoundsCheck(self.device, dense, size), item, source, size))
+                wraps = confirm_later or self.confirm()
             else:
                 host = item.astype(INT64, copy=False)
                 low = int(host.min())
-                fits, wraps = low >= -size and host.max() < size, low < 0
-            if not fits:
-                raise out_of_bounds(item, source, size)
+                if low < -size or host.max() >= size:
+                    raise out_of_bounds(item, source, size)
+                wraps = low < 0
             found[number] = Index(convert(values, INT64), size, stride, wraps)
         return found, block
+
+    def confirm(self) -> bool:
+        """Wait for the checks that are running. Return whether they found a negative index."""
+        negative = False
+        while self._checks:
+            check, *details = self._checks.pop(0)
+            fits, wraps = check.wait()
+            if not fits:
+                raise out_of_bounds(*details)  # type: ignore[arg-type]
+            negative |= wraps
+        return negative
 
     def _mask_indices(self, mask: Any, axis: int) -> list[Index]:
         if mask.__class__ is not ndarray and mask.size <= _SMALL_MASK:

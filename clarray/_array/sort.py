@@ -1,9 +1,11 @@
 """Stable sorts of real arrays along any axis, and searches in sorted vectors."""
 
+from typing import Any
+
 import numpy as np
 
 from .._engine import sort as engine
-from .._engine.dtypes import INT64, kind, widened
+from .._engine.dtypes import INT64, UINT64, kind, widened
 from .._engine.layout import layout
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
@@ -12,6 +14,9 @@ from .ndarray import ndarray, node_of, wrap
 from .values import obstacle
 from .vectors import contiguous
 from .views import permuted
+
+_LARGE = 1 << 20  # elements in all
+_LONG = 1 << 13  # elements along the axis
 
 
 def _sort_on_host(x: np.ndarray, axis: int, descending: bool, indices: bool) -> np.ndarray:
@@ -25,21 +30,62 @@ def _sort_on_host(x: np.ndarray, axis: int, descending: bool, indices: bool) -> 
 _sort_on_host.__name__ = "sort"  # as profiles and errors report it
 
 
-def sort_real(x: ndarray, axis: int, descending: bool, indices: bool) -> ndarray:
-    """Return sorted values, or the positions of those, along a valid axis. NaN comes last."""
+def _narrowed(x: ndarray, axis: int) -> tuple[ndarray, Any, int] | None:
+    """Return 64-bit integers in fewer bits, as distances from the least, if all are near that.
+
+    Also return that, and the number of bits. Looking pays only for a large sort.
+    """
+    if x.dtype not in (INT64, UINT64) or x.size < _LARGE or x.shape[axis] < _LONG:
+        return None
+    low, high = map(int, (x.min(), x.max()))
+    if high - low >= 2**32:
+        return None
+    keys = convert(x - low, np.min_scalar_type(high - low))
+    return keys, low, max((high - low).bit_length(), 1)
+
+
+def sort_carrying(
+    keys: ndarray, cargo: ndarray | None, bits: int = 0
+) -> tuple[ndarray, ndarray] | None:
+    """Sort a real vector together with as many other elements, or with its positions.
+
+    Return None if the device has no quicker way than to gather both afterwards.
+    """
+    device = node_of(keys).device
+    if not engine.can_carry(device, keys.size) or obstacle(device, keys.dtype):
+        return None
+    narrow, low, bits = _narrowed(keys, 0) or (keys, 0, bits)
+    try:
+        carried = None if cargo is None else contiguous(cargo)
+        ordered, moved = map(wrap, engine.sort_carrying(device, contiguous(narrow), carried, bits))
+    except BuildError as refusal:
+        report_refusal(device, refusal)
+        return None
+    return ordered if narrow is keys else convert(ordered, keys.dtype) + low, moved
+
+
+def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int = 0) -> ndarray:
+    """Return sorted values, or the positions of those, along a valid axis. NaN comes last.
+
+    With `bits`, the elements are unsigned and need no more than so many.
+    """
     device = node_of(x).device
     if not x.size or x.shape[axis] == 1:
         return filled(device, layout(INT64, x.shape), 0) if indices else x.copy()
     reason = obstacle(device, x.dtype)
     if axis == x.ndim - 1 and not reason:
+        if narrow := _narrowed(x, axis):
+            keys, low, bits = narrow
+            result = sort_real(keys, axis, descending, indices, bits)
+            return result if indices else convert(result, x.dtype) + low
         try:
-            return wrap(engine.sort_rows(device, contiguous(x), descending, indices))
+            return wrap(engine.sort_rows(device, contiguous(x), descending, indices, bits))
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     if reason:
         return fallback(_sort_on_host, (x, axis, descending, indices), {}, reason)
     axes = (*range(axis), *range(axis + 1, x.ndim), axis)
-    rows = sort_real(permuted(x, axes), x.ndim - 1, descending, indices)
+    rows = sort_real(permuted(x, axes), x.ndim - 1, descending, indices, bits)
     return permuted(rows, tuple(map(axes.index, range(x.ndim)))).copy()
 
 

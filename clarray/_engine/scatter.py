@@ -22,6 +22,17 @@ _CPU_TASK = 1 << 15  # places for one work-item
 _CPU_COLUMNS = 256  # fewer neighbouring columns than this are not worth sharing out
 _WINDOW = 1 << 26  # keys whose last rows are found at a time
 _MOST_ROWS = 1 << 31  # in one launch that numbers them with 32 bits
+_SPARSE = 4  # with more keys than this for each row, a GPU does not go through all the keys
+
+# On integers these give one result in any order. The first five ignore bits beyond the target's.
+_WRAPPING_ATOMICS = {
+    "add": "add",
+    "subtract": "sub",
+    "bitwise_and": "and",
+    "bitwise_or": "or",
+    "bitwise_xor": "xor",
+}
+_ATOMICS = _WRAPPING_ATOMICS | {"maximum": "max", "minimum": "min"}
 
 
 class Places(NamedTuple):
@@ -71,14 +82,28 @@ def _path(device: Device) -> str:
     return f"select/scatter_{'gpu' if has_groups(device) else 'cpu'}.cl"
 
 
-def scatter(device: Device, places: Places, values: Strided, any_order: bool) -> None:
+def atomic_for(device: Device, loop: Loop, dtype: np.dtype) -> str | None:
+    """Return the OpenCL function that updates a place of some dtype as a loop would, if any."""
+    names = _ATOMICS if loop.result is dtype else _WRAPPING_ATOMICS
+    if loop.name not in names or not {dtype.kind, loop.result.kind} <= {"i", "u"}:
+        return None
+    if dtype.itemsize == 8 and "cl_khr_int64_extended_atomics" in device.cl.extensions:
+        return f"atom_{names[loop.name]}"
+    return f"atomic_{names[loop.name]}" if dtype.itemsize == 4 else None
+
+
+def scatter(
+    device: Device, places: Places, values: Strided, any_order: bool, atomic: str | None = None
+) -> None:
     """Copy a matrix of values to the places. Of rows with one key the last wins.
 
-    `any_order` promises that keys don't repeat, or that it makes no difference.
+    `any_order` promises that keys don't repeat, or that it makes no difference. With it, a device
+    that `has_groups` can apply an `atomic` function in place of copying.
     """
-    rows, columns = values.layout.shape
-    raw = RAW[values.layout.dtype.itemsize]
-    steps = {"LOAD(p)": 0, "UPDATE(state, p)": "*(p)", "STORE(p, state)": "*(p) = state"}
+    (rows, columns), dtype = values.layout.shape, values.layout.dtype
+    raw = CTYPES[dtype].stored if atomic else RAW[dtype.itemsize]
+    store = f"{atomic}(p, state)" if atomic else "*(p) = state"
+    steps = {"LOAD(p)": 0, "UPDATE(state, p)": "*(p)", "STORE(p, state)": store}
     macros = {"TARGET": raw, "VALUE": raw, "ACCUMULATES": False, "GROUP": gpu_group(device)}
     program = load_program(device, _path(device), None, **macros, **steps)  # type: ignore[arg-type]
     if not has_groups(device):
@@ -89,16 +114,23 @@ def scatter(device: Device, places: Places, values: Strided, any_order: bool) ->
         program["run"].launch(*_launch_size(device, rows * columns), *operands, None, longs(0, 0))
         return
     entries = min(places.wrap, _WINDOW, device.memory // 64)
-    owners = memory.allocate(device, 4 * entries)
+    owners = memory.allocate(device, 4 * round_up(entries, 4))
     for top in range(0, rows, _MOST_ROWS):
         count = min(rows - top, _MOST_ROWS)
         operands = places.operands(values, top, top + count)
         for start in range(0, places.wrap, entries):
-            window = longs(start, start + entries)
+            end = min(start + entries, places.wrap)
+            window = longs(start, end)
             claim = *_launch_size(device, count), places.keys.buffer, owners, operands[-1], window
-            program["claim"].launch(*claim, np.int32(True))
+            if places.wrap > _SPARSE * count:
+                program["claim"].launch(*claim, np.int32(True))
+                write, writers = program["run"], count
+            else:
+                size = _launch_size(device, ceil_div(entries, 4))
+                program["clear_all"].launch(*size, owners, longs(entries))
+                write, writers = program["fetch"], end - start
             program["claim"].launch(*claim, np.int32(False))
-            program["run"].launch(*_launch_size(device, count * columns), *operands, owners, window)
+            write.launch(*_launch_size(device, writers * columns), *operands, owners, window)
 
 
 def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype) -> str:

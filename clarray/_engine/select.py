@@ -61,11 +61,18 @@ def compact(device: Device, mask: Strided, source: Strided | None) -> Node:
 class BoundsCheck:
     """A check of dense, non-empty indices into an axis. It runs until `wait` asks for its result.
 
-    If there is an `offsets` buffer, it gets each index, made non-negative, times `stride`.
+    If there is a buffer of `results`, it gets each index, made non-negative, times `stride`; or
+    with a `table`, which is not empty, the element that lies so far from its first.
     """
 
     def __init__(
-        self, device: Device, indices: Strided, size: int, stride: int = 0, offsets: Buffer = None
+        self,
+        device: Device,
+        indices: Strided,
+        size: int,
+        stride: int = 0,
+        results: Buffer = None,
+        table: Strided | None = None,
     ) -> None:
         n, value = indices.layout.size, CTYPES[indices.layout.dtype].stored
         group, unit = (
@@ -74,9 +81,15 @@ class BoundsCheck:
         run = ceil_div(n, _REPORTS * unit) * unit
         self._device, self._count = device, ceil_div(n, run)
         self._reports = memory.allocate(device, self._count)
-        args = longs(indices.offset, n, size, stride, run)
-        load_program(device, "select/bounds.cl", VALUE=value, GROUP=group)["run"].launch(
-            (self._count * group,), (group,), indices.buffer, offsets, self._reports, args
+        elements, start, width = (
+            (table.buffer, table.offset, table.layout.dtype.itemsize) if table else (None, 0, 8)
+        )
+        args = longs(indices.offset, n, size, stride, run, start)
+        program = load_program(
+            device, "select/bounds.cl", VALUE=value, GROUP=group, RAW=RAW[width], TAKES=bool(table)
+        )
+        program["run"].launch(
+            (self._count * group,), (group,), indices.buffer, elements, results, self._reports, args
         )
 
     def wait(self) -> tuple[bool, bool]:

@@ -73,10 +73,13 @@ class _Job(NamedTuple):
         return load_program(self.device, path, None, **types, **macros)
 
 
-def sort_rows(device: Device, source: Strided, descending: bool, indices: bool) -> Node:
+def sort_rows(
+    device: Device, source: Strided, descending: bool, indices: bool, bits: int = 0
+) -> Node:
     """Sort the last axis of C-contiguous real data, or return the int64 positions that would.
 
     NaNs come last in either direction. The data is not empty, and that axis is longer than one.
+    With `bits`, the elements are unsigned and need no more than so many.
     """
     view = source.layout
     result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
@@ -91,8 +94,27 @@ def sort_rows(device: Device, source: Strided, descending: bool, indices: bool) 
     if n <= _LANES * group:
         _gpu_short(job, group)
     else:
-        _gpu_radix(job)
+        _gpu_radix(job, bits)
     return result
+
+
+def can_carry(device: Device, n: int) -> bool:
+    return has_groups(device) and n > _LANES * gpu_group(device)
+
+
+def sort_carrying(
+    device: Device, keys: Strided, cargo: Strided | None, bits: int
+) -> tuple[Node, Node]:
+    """Return a sorted vector, and its cargo or positions in that order, if the device `can_carry`.
+
+    Both are contiguous. This saves reading them at random after a sort.
+    """
+    view = keys.layout
+    ordered = allocate(device, view)
+    carried = allocate(device, cargo.layout if cargo else layout(INT64, view.shape))
+    job = _Job(device, keys, carried.buffer, 1, view.size, _order(view.dtype, False), not cargo)
+    _gpu_radix(job, bits, cargo, ordered.buffer)
+    return ordered, carried
 
 
 def _cpu_short(job: _Job) -> None:
@@ -144,11 +166,13 @@ def _gpu_short(job: _Job, group: int) -> None:
     )
 
 
-def _gpu_radix(job: _Job) -> None:
+def _gpu_radix(job: _Job, bits: int, cargo: Strided | None = None, ordered: Buffer = None) -> None:
+    """With positions or other `cargo` the target gets those, and the elements go to `ordered`."""
     device, (elements, offset, _), target, rows, n, order, indices = job
-    group, size = gpu_group(device), job.itemsize
+    group, size, carries = gpu_group(device), job.itemsize, indices or bool(cargo)
     count = canonical(np.uint32) if n < 2**31 else UINT64
-    widest, items = max(size, count.itemsize), _RADIX_ITEMS
+    cargo_size = (cargo.layout.dtype if cargo else count).itemsize
+    widest, items = max(size, count.itemsize, cargo_size), _RADIX_ITEMS
     while group * (items * widest + group // 16 + 8) >= device.local_memory and items > 1:
         items //= 2
     program = load_program(
@@ -160,25 +184,30 @@ def _gpu_radix(job: _Job) -> None:
         GROUP=group,
         ITEMS=items,
         INDICES=indices,
+        CARRIES=carries,
+        CARGO=RAW[cargo_size],
     )
     tiles = ceil_div(n, group * items)
     counts = allocate(device, layout(count, (rows * group, tiles)))
     launch = (rows * tiles * group,), (group,)
-    shifts = range(0, 8 * size, ceiling_log2(group))
-    positions, summed = None, rows * tiles > _FEW_TILES
+    shifts = range(0, bits or 8 * size, ceiling_log2(group))
+    carried, start = cargo[:2] if cargo else (None, 0)
+    summed = rows * tiles > _FEW_TILES
+
+    def destination(final: Buffer, itemsize: int, left: int) -> Buffer:
+        """A final buffer also holds what every second pass before the last one makes."""
+        if left % 2 or (left and final is None):
+            return memory.allocate(device, rows * n * itemsize)
+        return final
+
     for left, shift in zip(reversed(range(len(shifts))), shifts):
-        args = longs(offset, n, tiles, summed, shift, not shift, not left)
+        args = longs(offset, start, n, tiles, summed, shift, not shift, not left)
         program["count"].launch(*launch, elements, counts.buffer, order, args)
         sums = (scan(device, OPS[np.add], counts.whole, 1, count) if summed else counts).buffer
-        # The target also holds what every second pass before the last one makes.
-        moved = (
-            memory.allocate(device, rows * n * size) if left and (indices or left % 2) else target
-        )
-        placed = (
-            memory.allocate(device, rows * n * count.itemsize) if indices and left % 2 else target
-        )
-        program["move"].launch(*launch, elements, moved, sums, positions, placed, order, args)
-        elements, offset, positions = moved, 0, placed
+        moved = destination(ordered if carries else target, size, left)
+        placed = destination(target, cargo_size, left) if carries else None
+        program["move"].launch(*launch, elements, moved, sums, carried, placed, order, args)
+        elements, offset, carried, start = moved, 0, placed, 0
 
 
 def search(device: Device, table: Strided, wanted: Strided, right: bool) -> Node:

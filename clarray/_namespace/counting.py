@@ -8,11 +8,11 @@ import numpy as np
 from .._array.apply import apply
 from .._array.convert import as_array, common_device, convert, filled
 from .._array.fallback import fallback
-from .._array.fancy import apply_at, assign, pick
+from .._array.fancy import apply_at, assign, pick, sorted_by
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
-from .._array.sort import search, sort_real
+from .._array.sort import search
 from .._array.transfer import host_array
 from .._array.values import checked_shape, obstacle
 from .._array.vectors import ramp, tally, vector
@@ -40,13 +40,11 @@ def _sum_by_bin(which: ndarray, weights: ndarray, bins: int, dtype: np.dtype) ->
         return _added_at(Valid(convert(which, INT64)), weights, bins, dtype)
     # One work-item sums each bin, so first sum pieces of these full bins. In sorted order, a bin
     # plus the number of the piece is different for each pair of the two.
-    which = convert(which, np.min_scalar_type(bins))
-    weights = pick(weights, sort_real(which, 0, False, True))
-    which = convert(sort_real(which, 0, False, False), INT64)
+    which, weights = sorted_by(which, weights, bins)
     pieces, count = which + (ramp(device, which.size) >> _PIECE_BITS), bins + which.size // _PIECE
     sums = _added_at(Valid(pieces, ascending=True), weights, count, dtype)
     owners = filled(device, layout(INT64, (count,)), 0)
-    assign(owners, (Valid(pieces, distinct=True),), which)
+    assign(owners, (Valid(pieces, distinct=True),), convert(which, INT64))
     return _added_at(Valid(owners), sums, bins, dtype)
 
 

@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, common_device, convert, filled
-from .._array.fancy import assign, pick
+from .._array.fancy import assign, pick, sorted_by
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
@@ -48,6 +48,14 @@ def _joined(a: ndarray, b: ndarray) -> ndarray:
     both = uninitialised(a.device, layout(np.result_type(a.dtype, b.dtype), (a.size + b.size,)))
     both[: a.size], both[a.size :] = vector(a), vector(b)
     return both
+
+
+def _with_order(x: ndarray) -> tuple[ndarray, ndarray]:
+    """Return all the elements sorted, and where each was."""
+    if kind(x.dtype) != "c":
+        return sorted_by(vector(x), None)
+    order = argsort(x, None)
+    return pick(vector(x), order), order
 
 
 def _firsts(ordered: ndarray, equal_nan: bool) -> ndarray:
@@ -97,8 +105,7 @@ def unique(
     if axis is not None:
         axis = normalize_axis_index(axis, x.ndim)
     if axis is None or x.ndim == 1:
-        order = argsort(x, None) if return_index or return_inverse else None
-        ordered = sort(x, None) if order is None else pick(vector(x), order)
+        ordered, order = _with_order(x) if return_index or return_inverse else (sort(x, None), None)
         first, shape = _firsts(ordered, equal_nan), x.shape
         values = masked(ordered, first)
     else:
@@ -192,8 +199,8 @@ def intersect1d(
         both = sort(_joined(a, b) if assume_unique else _joined(unique(a), unique(b)))
         return masked(both[:-1], both[1:] == both[:-1])
     (a, in_a), (b, in_b) = unique(a, True), unique(b, True)
-    order = argsort(both := _joined(a, b))
-    both, places = pick(both, order), pick(_joined(in_a, in_b), order)
+    both, order = _with_order(_joined(a, b))
+    places = pick(_joined(in_a, in_b), order)
     twice = both[1:] == both[:-1]
     return masked(both[:-1], twice), masked(places[:-1], twice), masked(places[1:], twice)
 

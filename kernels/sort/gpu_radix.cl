@@ -15,7 +15,7 @@
 #define USE_BALLOTS (HAS_PTX && GROUP >= 32)
 
 typedef struct {
-  long offset, n, tiles, summed, shift;
+  long offset, cargo, n, tiles, summed, shift;
   long first, last;  // whether this is that pass
 } Args;
 
@@ -80,15 +80,15 @@ INLINE uint rank_in_warp(uint digit, local ushort *seen, local uint *lanes) {
   return earlier + before;
 }
 
-// Positions are COUNTs between passes. With INDICES the last pass writes only them, as longs.
+// If the sort CARRIES, each element takes its CARGO along. With INDICES that is its position: a COUNT
+// between passes, and in the end a long. There is no `target` if only the cargo is wanted.
 GROUP_KERNEL void move(global const RAW *source, global RAW *target, global const COUNT *sums,
-                       global const COUNT *old_positions, global COUNT *positions, Order order,
-                       Args args) {
+                       global const CARGO *old_cargo, global CARGO *cargo, Order order, Args args) {
   local union {
     uint lanes[WARPS][GROUP];
     ulong slots[GROUP];
     RAW elements[TILE];
-    COUNT positions[INDICES ? TILE : 1];
+    CARGO cargo[CARRIES ? TILE : 1];
   } shared;
   local ushort seen[WARPS][GROUP];
   local COUNT starts[GROUP];  // added to a place in the ordered tile, gives the place in the row
@@ -141,19 +141,27 @@ GROUP_KERNEL void move(global const RAW *source, global RAW *target, global cons
   EACH(i) {
     RAW element = shared.elements[i * GROUP + id];
     places[i] = starts[digit_of(element, order, args)] + i * GROUP + id;
-    if (i * GROUP + id < size && !(INDICES && args.last)) target[row_start + places[i]] = element;
+    if (i * GROUP + id < size && target) target[row_start + places[i]] = element;
   }
-#if INDICES
+#if CARRIES
+  old_cargo += args.cargo + tile_start;
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(i) {
     int at = min(mine + i * WARP, size - 1);
-    shared.positions[ranks[i]] = args.first ? tile * TILE + at : old_positions[tile_start + at];
+#if INDICES
+    shared.cargo[ranks[i]] = args.first ? tile * TILE + at : old_cargo[at];
+#else
+    shared.cargo[ranks[i]] = old_cargo[at];
+#endif
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   EACH(i) if (i * GROUP + id < size) {
-    COUNT position = shared.positions[i * GROUP + id];
-    if (args.last) ((global long *)positions)[row_start + places[i]] = position;
-    else positions[row_start + places[i]] = position;
+    CARGO carried = shared.cargo[i * GROUP + id];
+#if INDICES
+    if (args.last) ((global long *)cargo)[row_start + places[i]] = carried;
+    else
+#endif
+      cargo[row_start + places[i]] = carried;
   }
 #endif
 }

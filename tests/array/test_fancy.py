@@ -61,9 +61,11 @@ def test_through_a_reversed_view():
 
 @pytest.mark.gpu_kernels
 @pytest.mark.parametrize("dtype", ["int8", "complex64"])
-def test_the_last_of_repeated_indices_wins(dtype, monkeypatch):
-    monkeypatch.setattr(scatter, "_WINDOW", 16)
-    index, values = random(600, "int64") % 80 - 40, random(600, dtype)
+@pytest.mark.parametrize("count", [9, 600])
+def test_the_last_of_repeated_indices_wins(dtype, count, monkeypatch):
+    monkeypatch.setattr(scatter, "_WINDOW", 15)
+    index, values = random(count, "int64") % 80 - 40, random(count, dtype)
+    index[-1] = index[0]
     x, expected = xp.asarray(np.zeros(40, dtype)), np.zeros(40, dtype)
     x[index] = expected[index] = values
     same(x, expected)
@@ -76,6 +78,28 @@ def test_checking_many_indices():
     index[-1] = -6
     with pytest.raises(IndexError, match="index -6 is out of bounds for axis 0 with size 5"):
         x[xp.asarray(index)]
+
+
+@pytest.mark.gpu_kernels
+def test_indexing_a_vector():
+    data, index = random(31, "complex64"), (random((40, 30), "int32") % 20 - 10).T
+    x = xp.asarray(data)[-2::-3]
+    same(x[xp.asarray(index)], data[-2::-3][index])
+    for index[3, 3] in (10, -(2**31)):
+        with pytest.raises(IndexError, match=f"index {index[3, 3]} is out of bounds"):
+            x[xp.asarray(index)]
+
+
+@needs_opencl
+def test_bytes_need_no_check_against_256_elements():
+    table, index = random(256), random(999, "uint8")
+    x, codes = xp.asarray(table), xp.asarray(index)
+    with xp.profile() as profile:
+        xp.synchronize(result := x[codes])
+    assert profile.transfers == 0
+    same(result, table[index])
+    with pytest.raises(IndexError):
+        x[1:][codes]
 
 
 @pytest.mark.gpu_kernels
@@ -180,6 +204,24 @@ def test_at_adds_in_order():
     apply_at(OPS[np.add], x, index, values)
     np.add.at(expected, index, values)
     same(x, expected)
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize(
+    ("twin", "dtype", "given", "count"),
+    [
+        (np.add, "int32", "int64", 300),
+        (np.maximum, "uint64", "uint64", 300),
+        (np.minimum, "int32", "int64", 300),
+        (np.add, "float32", "float32", 4200),
+    ],
+)
+def test_at_on_a_vector(twin, dtype, given, count):
+    index, values, data = random(count, "int64") % 60 - 30, random(count, given), random(30, dtype)
+    x = xp.asarray(data)
+    apply_at(OPS[twin], x, index, values)
+    twin.at(data, index, values)
+    same(x, data)
 
 
 @pytest.mark.parametrize("dtype", ["int32", "complex64"])

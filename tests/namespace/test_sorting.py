@@ -3,6 +3,7 @@ import pytest
 from support import DTYPES, random, same
 
 import clarray as xp
+from clarray._array import sort
 
 
 def awkward(shape, dtype):
@@ -52,6 +53,19 @@ def test_network_kernel():
 def test_radix_kernels():
     data = awkward(4200, "int8")
     same(xp.argsort(xp.asarray(data)), np.argsort(data, stable=True))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "spread"),
+    [("int64", -(2**63), 2**32 - 1), ("int64", -9, 2**32), ("uint64", 2**64 - 300, 299)],
+)
+def test_wide_integers_in_a_narrow_range(dtype, low, spread, monkeypatch):
+    monkeypatch.setattr(sort, "_LARGE", 0)
+    data = np.random.default_rng(0).integers(low, low + spread, 9000, dtype)
+    data[:2] = low + spread, low
+    check(data, descending=True)
+    for result, expected in zip(xp.unique_all(xp.asarray(data)), np.unique_all(data)):
+        same(result, expected)
 
 
 def test_bfloat16():
