@@ -16,6 +16,7 @@ from sweep_operands import Operands
 import clarray
 from clarray._bench.timing import let_numpy_settle, peers, to_numpy, waiter
 
+LONG = 0.5  # seconds
 WRITABLE = ("out", "line")
 TOLERANCES = {"float16": 2e-2, "float32": 2e-3, "complex64": 2e-3}  # of the largest element
 REFUSALS = (AttributeError, TypeError, ValueError, OverflowError, RuntimeError)
@@ -55,7 +56,7 @@ def _sample(result):
 
 
 def _first_call(trial, library, names):
-    """Return a call of the case, and a sample of its result. A peer tries each spelling."""
+    """Return a call of the case, a sample of its result, and its time. Peers try each spelling."""
     case, xp = trial.case, np if library is clarray and trial.through == "np" else library
     spellings = [(case.code, xp)]
     if library is not clarray:
@@ -64,13 +65,15 @@ def _first_call(trial, library, names):
     for number, (code, xp) in enumerate(spellings, 1):
         try:
             call, scope = _function(code, xp, names)
+            start = time.perf_counter()
             result = call()
             break
         except REFUSALS:
             if number == len(spellings):
                 raise
     _waiter(library)(result)
-    return call, _sample(eval(case.compared, scope | {"r": result, "xp": library}))
+    elapsed = time.perf_counter() - start
+    return call, _sample(eval(case.compared, scope | {"r": result, "xp": library})), elapsed
 
 
 def _waiter(library):
@@ -122,13 +125,15 @@ def _second_opinions(trial):
 def check(trial, peer):
     """Run a trial in both libraries. Return their calls, and what was found."""
     setting = trial.n, trial.dtype, trial.layout
-    ours, sample = _first_call(trial, clarray, operands(clarray, *setting))
+    ours, sample, _ = _first_call(trial, clarray, operands(clarray, *setting))
     try:
-        theirs, expected = _first_call(trial, peer, operands(peer, *setting))
+        theirs, expected, elapsed = _first_call(trial, peer, operands(peer, *setting))
     except (*REFUSALS, MemoryError):
         return {"clarray": ours}, {}
     opinions = itertools.chain([expected], _second_opinions(trial))
     right = any(_agree(sample, opinion, trial.dtype) for opinion in opinions)
+    if peer is np and elapsed > LONG:  # NumPy compiles nothing, and a long call needs no repeats
+        return {"clarray": ours}, {"right": right, "peer": elapsed}
     return {"clarray": ours, "peer": theirs}, {"right": right}
 
 

@@ -8,6 +8,7 @@ from .._array.convert import as_array, filled
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.views import complex_part
+from .._engine.dtypes import BOOL
 from .._engine.layout import layout
 from .elementwise import arctan2
 
@@ -38,13 +39,21 @@ def angle(z: Any, deg: bool = False) -> ndarray:
     return radians * (180 / np.pi) if deg else radians
 
 
+def _everywhere(x: ndarray, answer: bool) -> ndarray:
+    result = filled(x.device, layout(BOOL, x.shape), answer)
+    result._is_scalar = not x.ndim
+    return result
+
+
 @implements(np.isreal)
 def isreal(x: Any) -> ndarray:
     """Test for an imaginary part of zero."""
-    return imag(x) == 0
+    x = as_array(x)
+    return imag(x) == 0 if x.dtype.kind == "c" else _everywhere(x, True)
 
 
 @implements(np.iscomplex)
 def iscomplex(x: Any) -> ndarray:
     """Test for an imaginary part other than zero."""
-    return imag(x) != 0
+    x = as_array(x)
+    return imag(x) != 0 if x.dtype.kind == "c" else _everywhere(x, False)

@@ -1,5 +1,6 @@
 """Diagonals and triangles."""
 
+import builtins
 import operator
 from typing import Any
 
@@ -145,15 +146,16 @@ def fill_diagonal(a: ndarray, val: Any, wrap: bool = False) -> None:
     squares = [a]
     if wrap and a.ndim == 2:
         squares = [a[top:] for top in range(0, a.shape[0], a.shape[1] + 1)]
-    lengths = [min(square.shape) for square in squares]
-    values = ravel(asarray(val, a.dtype, device=a.device))
-    if not values.size:
-        return
-    values = resize(values, int(np.sum(lengths)))
-    for square, n in zip(squares, lengths):
-        step = int(np.sum(square._layout.strides))
-        write(alias(a, square._offset, layout(a.dtype, (n,), (step,))), values[:n])
-        values = values[n:]
+    lengths, step = [min(square.shape) for square in squares], builtins.sum(a._layout.strides)
+    lines = [alias(a, s._offset, layout(a.dtype, (n,), (step,))) for s, n in zip(squares, lengths)]
+    if type(val) in (bool, int, float):
+        for line in lines:
+            write(line, val)
+    elif (values := ravel(asarray(val, a.dtype, device=a.device))).size:
+        values = resize(values, builtins.sum(lengths))
+        for line in lines:
+            write(line, values[: line.size])
+            values = values[line.size :]
 
 
 def diag_indices(n: int, ndim: int = 2, *, device: Any = None) -> tuple[ndarray, ...]:

@@ -112,6 +112,10 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> nd
         # Earlier axes are padded already, which fills the corners.
         lines = moveaxis(result[(..., *middle[axis + 1 :])], axis, 0)
         before, after = widths[axis]
+        if mode in _STATISTICS and before and lines.size and all(s is None for s in settings[axis]):
+            _extend(lines[: before + n][::-1], n, mode, None)
+            lines[before + n :] = lines[:1]
+            continue
         sides = lines[: before + n][::-1], lines[before:]
         for side, width, setting in zip(sides, (before, after), settings[axis]):
             if width and side.size:

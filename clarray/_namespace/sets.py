@@ -20,11 +20,13 @@ from .._array.views import permuted, reshaped
 from .._engine.dtypes import BOOL, INT64, UINT64, kind
 from .._engine.layout import layout
 from .._engine.ops import OPS
+from .._engine.raw import has_groups
 from .cumulative import cumsum
 from .sorting import argsort, lexsort, sort
 
 _LARGEST_TABLE = 1 << 26
 _FEW = 16  # comparing with this many elements is quicker than searching among them
+_QUICK_SEARCH = 4096  # a GPU searches among so many before it could say what range they have
 
 
 class UniqueAllResult(NamedTuple):
@@ -184,7 +186,8 @@ def isin(
             found = found | (x == member)
     else:
         members, flat = vector(as_array(members, device)), vector(x)
-        flags = _in_table(flat, members)
+        searches = has_groups(device) and members.size <= _QUICK_SEARCH
+        flags = None if searches else _in_table(flat, members)
         found = reshaped(_in_sorted(flat, members) if flags is None else flags, x.shape)
     return ~found if invert else found
 
