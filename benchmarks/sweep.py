@@ -27,6 +27,7 @@ from clarray._bench.timing import peers
 TARGETS = {"cupy": 0.5, "numpy": 0.4}  # for every case of at least LARGE elements
 LARGE = 10**7
 INTERFACES = ("clarray", "np")
+COMPUTED, FAILED, NOT_REACHED = "Computed", "Failed", "Not reached in time"
 
 
 def trials_of(case, args):
@@ -41,20 +42,34 @@ def trials_of(case, args):
     return [Trial(int(n), *setting, case) for n in args.sizes for setting in chosen]
 
 
+def chosen_trials(args, good_enough):
+    words = [word for word in args.words if word not in GROUPS]
+    cases, everything = {}, not args.words and not args.again
+    for group, members in GROUPS.items():
+        for case in members:
+            cases[case.code] = case
+            if everything or group in args.words or any(word in case.code for word in words):
+                yield from trials_of(case, args)
+    for row in json.loads(args.again.read_text()) if args.again else ():
+        title = section(row)
+        if title in (FAILED, NOT_REACHED) or (title == COMPUTED and ratio(row) < good_enough):
+            yield Trial(*(row[field] for field in Trial._fields[:-1]), cases[row["code"]])
+
+
 def ratio(row):
     return row["peer"] / row["clarray"]
 
 
 def section(row):
     if "error" in row or not row.get("right", True):
-        return "Failed"
+        return FAILED
     if "clarray" not in row:
-        return "Not reached in time"
+        return NOT_REACHED
     if row["fallbacks"]:
         return "Declared fallbacks"
     if "peer" not in row:
         return "Not in the peer"
-    return "Computed" if row["launches"] else "Views, and others that launch nothing"
+    return COMPUTED if row["launches"] else "Views, and others that launch nothing"
 
 
 def describe(row):
@@ -71,12 +86,12 @@ def report(rows, target, args):
     for title, members in itertools.groupby(sorted(rows, key=section), section):
         members = sorted(members, key=lambda row: ratio(row) if "peer" in row else 0)
         print(f"\n{title}: {len(members)}")
-        most = {"Computed": args.show, "Failed": None, "Not reached in time": 0}
+        most = {COMPUTED: args.show, FAILED: None, NOT_REACHED: 0}
         for row in members[: most.get(title, args.show // 4)]:
             print(describe(row), *(row.get("profile", ()) if args.profile else ()), sep="\n")
     print()
-    for n in args.sizes:
-        if ratios := [ratio(row) for row in rows if row["n"] == n and section(row) == "Computed"]:
+    for n in sorted({row["n"] for row in rows}):
+        if ratios := [ratio(row) for row in rows if row["n"] == n and section(row) == COMPUTED]:
             misses = f", {sum(r < target for r in ratios)} under the target of {target}x"
             print(
                 f"{n:.0e}: {len(ratios)} computed, geometric mean "
@@ -86,13 +101,14 @@ def report(rows, target, args):
 
 def parse_arguments():
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Groups: {', '.join(GROUPS)}")
-    parser.add_argument("words", nargs="*", metavar="WORD", default=[""])
+    parser.add_argument("words", nargs="*", metavar="WORD")
     parser.add_argument("--sizes", nargs="+", type=float, default=[10, 1e3, 1e5, 1e7, 1e8])
     parser.add_argument("--dtypes", nargs="+", default=DTYPES)
     parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS)
     parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--sample", type=int, default=1, help="settings for a case; 0 is all")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--again", type=Path, help="add a saved run's worst, and those it missed")
     parser.add_argument("--seconds", type=float, default=1e9, help="start no trial after this")
     parser.add_argument("--jobs", type=int, help="processes that compile side by side")
     parser.add_argument("--show", type=int, default=60, help="how many of the worst to print")
@@ -105,15 +121,8 @@ def main():
     began, args, device = time.time(), parse_arguments(), clarray.empty(0).device
     peer = peers(device)[-1]
     target = TARGETS[peer.__name__]
-    words = [word for word in args.words if word not in GROUPS]
-    cases = [
-        case
-        for group, members in GROUPS.items()
-        for case in members
-        if group in args.words or any(word in case.code for word in words)
-    ]
     # Neighbours share their operands and many of their kernels.
-    trials = sorted((t for case in cases for t in trials_of(case, args)), key=lambda t: t[:3])
+    trials = sorted(set(chosen_trials(args, 1.5 * target)))
     print(f"{device}, beside {peer.__name__}: {len(trials)} trials", flush=True)
     fitting = max(int(device.memory // (400 * max(args.sizes))), 1)
     jobs = args.jobs or (1 if peer is np else min(os.cpu_count(), fitting))
@@ -131,7 +140,7 @@ def main():
     if args.json:
         args.json.write_text(json.dumps(rows))
     report(rows, target, args)
-    return int(any(section(row) == "Failed" for row in rows))
+    return int(any(section(row) == FAILED for row in rows))
 
 
 if __name__ == "__main__":

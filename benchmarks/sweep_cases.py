@@ -109,7 +109,7 @@ ELEMENTWISE = """
 xp.clip(x, 1, 3); xp.clip(x, y, None); xp.round(x); xp.round(x, 2); xp.around(x); xp.fix(x)
 xp.nan_to_num(x); xp.isneginf(x); xp.isposinf(x); xp.iscomplex(x); xp.isreal(x); xp.angle(x)
 xp.real_if_close(x); xp.sinc(x); xp.isclose(x, y); xp.allclose(x, x); xp.array_equal(x, x)
-xp.array_equiv(x, x); xp.piecewise(x, [k], [2, 1]); xp.unwrap(v)
+xp.array_equiv(x, x); xp.ldexp(x, along % 4); xp.piecewise(x, [k], [2, 1]); xp.unwrap(v)
 xp.diff(v); xp.diff(x, axis=0); xp.diff(x, 2); xp.ediff1d(v); xp.gradient(v); xp.gradient(x)
 xp.trapezoid(v); xp.trapezoid(x, y, axis=0); xp.interp(v, few, few[::-1]); xp.polyval(few[:5], x)
 xp.polyder(few); xp.polyint(few); xp.polyfit(v, w, 1); xp.roots(few[:9]) => abs(r).sum()
@@ -157,7 +157,7 @@ NOT_TIMED = """
 __array_namespace_info__ broadcast_shapes can_cast common_type devices finfo get_printoptions geterr
 iinfo iscomplexobj isdtype isrealobj isscalar issubdtype iterable load loadtxt min_scalar_type ndim
 options printoptions profile promote_types result_type save savetxt savez savez_compressed
-set_printoptions seterr shape size synchronize
+set_printoptions seterr shape size synchronize opencl.from_pyopencl opencl.to_pyopencl opencl.queue
 """
 
 
@@ -177,19 +177,21 @@ def _cases(*texts):
     return [_case(text) for text in re.split(r"; |\n", "\n".join(texts)) if text]
 
 
-def _ufunc_cases(module, prefix):
+def _calls(module, kind):
+    """Return a call of each elementwise function in a module."""
     members = [getattr(module, name) for name in module.__all__]
-    return _cases(
-        *(
-            f"{prefix}.{f.__name__}({', '.join(['x', 'y', 'fraction'][: f.nin])})"
-            for f in dict.fromkeys(f for f in members if isinstance(f, clarray.ufunc))
-        )
-    )
+    return [
+        f"{f.__name__}({', '.join(['x', 'y', 'fraction'][: f.nin])})"
+        for f in dict.fromkeys(f for f in members if isinstance(f, kind))
+    ]
 
 
 GROUPS = {
     "operators": _cases(OPERATORS),
-    "ufuncs": _ufunc_cases(clarray, "xp") + _cases("xp.ldexp(x, along % 4)"),
+    "ufuncs": _cases(*(f"xp.{call}" for call in _calls(clarray, clarray.ufunc))),
+    "special": _cases(
+        *(f"xp.special.{c} ==> special.{c}" for c in _calls(clarray.special, object))
+    ),
     "elementwise": _cases(ELEMENTWISE),
     "indexing": _cases(INDEXING),
     "creation": _cases(CREATION),

@@ -148,6 +148,11 @@ class Operands(dict):
     def along(self):
         return self._below(self.shape[1], self.shape)
 
+    def _scipy(self, name):
+        return importlib.import_module(f"{'' if self.library is np else 'cupyx.'}scipy.{name}")
+
+    def special(self):
+        return self._scipy("special")
+
     def solve_triangular(self):
-        package = "scipy" if self.library is np else "cupyx.scipy"
-        return importlib.import_module(f"{package}.linalg").solve_triangular
+        return self._scipy("linalg").solve_triangular

@@ -11,7 +11,7 @@ import pytest
 
 import clarray as xp
 
-TIMED_ELSEWHERE = ("special", "random")  # these modules have benchmarks of their own
+TIMED_ELSEWHERE = ("random",)  # these modules have benchmarks of their own
 
 
 @pytest.fixture
