@@ -15,7 +15,7 @@ from numpy import (
     ushort,
 )
 
-from . import blas, fft, lib, linalg, opencl, special
+from . import blas, fft, lib, linalg, opencl, random, special
 from ._adapters import install as _install_adapters
 from ._array import indexing as _indexing, printing as _printing
 from ._array.export import _unpickle
@@ -159,7 +159,8 @@ __all__ = [
     "opencl", "options", "outer", "pad", "partition", "percentile", "permute_dims", "pi",
     "piecewise", "place", "polyder", "polyfit", "polyint", "polyval", "positive", "pow", "power",
     "printoptions", "prod", "profile", "promote_types", "ptp", "put", "put_along_axis", "putmask",
-    "quantile", "r_", "rad2deg", "radians", "ravel", "ravel_multi_index", "real", "real_if_close",
+    "quantile", "r_", "rad2deg", "radians", "random", "ravel",
+    "ravel_multi_index", "real", "real_if_close",
     "reciprocal", "remainder", "repeat", "reshape", "resize", "result_type", "right_shift", "rint",
     "roll", "rollaxis", "roots", "rot90", "round", "s_", "save", "savetxt", "savez",
     "savez_compressed", "searchsorted", "select", "set_printoptions", "setdiff1d", "seterr",

@@ -40,6 +40,7 @@ def listing(names):
 def text():
     groups = {"Elementwise": UFUNCS} | {title: by_function(c) for title, c in ON_DEVICE.items()}
     groups["[Special functions](accuracy.md#special-functions), in `special`"] = xp.special.__all__
+    groups["[Random numbers](random.md), in `random`"] = ["default_rng"]
     device = [f"| {title} | {listing(names)} |" for title, names in groups.items()]
     host = [
         f"| {listing(by_function(cases))} | {when} |"
