@@ -82,7 +82,7 @@ def main():
         ours = EXAMPLE["GPT2"](clarray, config, weights, dtype)
         speeds = {theirs: [], ours: []}
         for model in speeds:
-            list(model.generate(PROMPT, 4))
+            list(model.generate(PROMPT, 18))  # on a GPU, some lengths have kernels of their own
         for model in [*speeds] * args.runs:
             let_numpy_settle(device)
             start = time.perf_counter()

@@ -64,8 +64,8 @@ def test_distilgpt2():
 @needs_opencl
 def test_a_growing_cache_needs_no_new_kernel(tiny):
     steps = GPT2(xp, *EXAMPLE["read"](tiny)).generate(PROMPT, 140)
-    for _ in range(4):
+    for _ in range(10):  # a GPU has other kernels for rows that are whole vectors
         next(steps)
     before = set(xp.empty(0).device.context.programs)
-    assert len(list(steps)) == 136
+    assert len(list(steps)) == 130
     assert set(xp.empty(0).device.context.programs) <= before
