@@ -18,6 +18,8 @@ def test_page(page, tmp_path, monkeypatch):
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for package in OPTIONAL.intersection(re.findall(r"^(?:import|from) (\w+)", text, re.MULTILINE)):
         pytest.importorskip(package)
+    if "clarray.opencl import" in text and xp.empty(0).device.is_host:
+        pytest.skip("needs an OpenCL device")
     with xp.options(fallback="allow"):
         for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
             exec(compile(block, str(page), "exec"), names)

@@ -254,3 +254,9 @@ def test_threads_running_the_same_operation_get_their_own_results():
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(work, range(4))) == [0, 1, 2, 3]
+
+
+def test_both_kinds_of_power_in_one_kernel():
+    x = xp.asarray(np.full(3, 2, np.float32))
+    for _ in range(2):  # the second time, it is certainly fused
+        assert (x**3 + x**x).tolist() == [12] * 3

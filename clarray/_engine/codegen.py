@@ -95,7 +95,7 @@ def library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]:
     for dtype in sorted(used, key=lambda d: CTYPES[d].name):
         yield in_scope(dtype, kernel_text("fusion/access.h"))
     done: set[tuple[np.dtype, str]] = set()
-    for loop in dict.fromkeys(loops):
+    for loop in {(function_name(loop), loop.code): loop for loop in loops}.values():
         yield from _math_files(loop.scope, loop.code, done)
         types = [CTYPES[dtype].name for dtype in loop.inputs]
         if loop.name == "gather":

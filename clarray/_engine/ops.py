@@ -30,10 +30,11 @@ class Op:
     signature: Callable[..., tuple[np.dtype, ...]] | None = None
     typed_by: int = 0  # the operand whose dtype selects the code
     definition: str = ""  # a user's C, which the code calls
+    alias: str = ""  # a name in kernels, for a row whose twin is another row's too
 
     @property
     def name(self) -> str:
-        return self.twin.__name__
+        return self.alias or self.twin.__name__
 
 
 def _comparison(symbol: str, for_complex: str) -> dict[str, str]:
@@ -198,7 +199,7 @@ _ROWS = [
 OPS: dict[Callable[..., Any], Op] = {op.twin: op for op in _ROWS}
 
 # `x ** n` for a small, whole Python number `n`.
-WHOLE_POWER = Op(np.power, {"f": "F(whole_power)(a, b)"}, DIVISION)
+WHOLE_POWER = Op(np.power, {"f": "F(whole_power)(a, b)"}, DIVISION, alias="whole_power")
 
 # Ufuncs with two results have a row for each.
 PAIRS: dict[np.ufunc, tuple[Op, Op]] = {

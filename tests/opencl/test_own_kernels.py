@@ -58,6 +58,12 @@ def test_out_empty_arrays_and_pickles():
     same(LEAKY(a[:0], 1), A[:0])
 
 
+def test_one_function_several_times_in_a_kernel():
+    a, twin = xp.asarray(A), pickle.loads(pickle.dumps(LEAKY))
+    for _ in range(2):
+        same(LEAKY(a, 0) + LEAKY(a, a * 0) + twin(a, 0.0), 3 * np.maximum(A, 0))
+
+
 def test_many_inputs():
     names = [f"x{i}" for i in range(16)]
     total = Elementwise(", ".join(names), " + ".join(names))
@@ -72,7 +78,11 @@ def test_code_sees_only_real_elements():
     """A zero from beyond the end of the array would make this loop for ever."""
     code = "int steps = 0; for (; n != 1; steps++) n = n % 2 ? 3 * n + 1 : n / 2; return steps;"
     n = xp.asarray([6, 27, 1, *[0] * 29], "int32")
-    same(Elementwise("int n", code)(n[:3]), np.array([8, 111, 0], "int32"))
+    steps = Elementwise("int n", code)
+    same(steps(n[:3]), np.array([8, 111, 0], "int32"))
+    for _ in range(2):
+        same(xp.max(steps(n[:3])), np.int32(111))
+        same(xp.max(steps(n[:2].reshape(2, 1) + xp.zeros(3, "int32")), 0), np.int32([111] * 3))
 
 
 def test_names_are_only_text():

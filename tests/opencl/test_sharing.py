@@ -120,6 +120,8 @@ def test_kernels_stay_inside_a_buffer_without_padding():
     x, _ = imported()
     same(x[1:] + xp.asarray(DATA[1:]), DATA[1:] * 2)
     same(xp.max(x), DATA.max())
+    same(xp.max(x, 0), DATA.max(0))
+    same(x - xp.max(x, 1, keepdims=True), DATA - DATA.max(1, keepdims=True))
     same(xp.sort(x), np.sort(DATA))
     same(xp.flatnonzero(x.view(bool)), np.flatnonzero(DATA.view(np.uint8)))
     close(x.T @ x, DATA.T @ DATA)
