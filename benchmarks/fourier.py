@@ -58,7 +58,8 @@ def prepare(xp, noise, name, shape, precision):
     x = noise[: math.prod(shape) * (2 - real)].astype(precision)
     x = (x if real else x.view(np.result_type(precision, 1j))).reshape(shape)
     if name.startswith("irfft"):  # cuFFT is undefined for what no real signal could give
-        x = xp.fft.rfftn(x.real, lengths, range(1, len(shape))).copy()
+        x = xp.fft.rfftn(x.real, lengths, range(1, len(shape)))
+    x = x.copy()  # CuPy would copy a view in every call
     transform = getattr(xp.fft, name)
     if len(lengths) == 1:
         return lambda: transform(x, lengths[0])

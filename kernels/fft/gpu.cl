@@ -1,7 +1,8 @@
 // Any pass, on a GPU: a tile of rows goes through its stages in local memory.
 
 #define SPACE local
-#define WAIT barrier(CLK_LOCAL_MEM_FENCE)
+#define LARGE INLINE
+#define WAIT MEET
 #include "fft/pass.h"
 #include "fft/seats.h"
 #include "fft/stages.h"
@@ -18,9 +19,9 @@ kernel void run(PARAMETERS, local Z *work) {
 
   const Seat out = seat(HAS(ACROSS_OUT), job.tile, team);
   local Z *row = work + out.row * pitch;
-  row = transformed(pass, row, row + job.tile * pitch, roots, filter, out.me, team);
-
   locate(pass, rows, 0, first + out.row);
+  row = transformed(pass, rows, row, row + job.tile * pitch, out.me, team);
+
   const uint count = first + out.row < job.end_row ? n + !!HAS(UNTANGLE_OUT) : 0;
 #define AT(i) row[i]
   for (uint k = out.me; k < count; k += team) put(pass, rows, k, RESULT(AT, k, n));

@@ -31,19 +31,31 @@ INLINE bool is_inside_spectrum(const Pass *pass, int low, int high) {
   return low > 0 && high < (pass->job.period + 1) / 2;
 }
 
+// `read` and `write` treat all lanes alike if they can, and otherwise go lane by lane.
 INLINE Z read(const Pass *pass, const Rows *rows, int start, int direction) {
   const End in = pass->job.in;
-  const int low = direction > 0 ? start + rows->lowest : start - rows->highest;
+  if (HAS(HERMITIAN_IN) && start + rows->lowest >= pass->job.period) return 0;
+  const bool mirrored = is_mirrored(pass, start + rows->lowest);
+  const int origin = mirrored ? pass->job.period - start : start;
+  const bool backwards = mirrored || direction < 0;
+  const int low = backwards ? origin - rows->highest : origin + rows->lowest;
   const int high = low + rows->highest - rows->lowest;
-  global const T *at = pass->source + start * in.stride;
-#define AT_LANE(lane) \
-  (at + rows->from[lane] - (direction > 0 ? 0 : 2 * rows->column[lane] * in.stride))
-  if (low >= 0 && (!HAS(HERMITIAN_IN) || is_inside_spectrum(pass, low, high))) {
+  global const T *at = pass->source + origin * in.stride;
+  const long turn = backwards && HAS(SPLIT) ? -2 * in.stride : 0;
+#define AHEAD(lane) LOAD_PAIR(at + rows->from[lane])
+#define AT_LANE(lane) (at + rows->from[lane] + rows->column[lane] * turn)
 #define PAIR(lane) LOAD_PAIR(AT_LANE(lane))
+#define APART(lane) (C)(AT_LANE(lane)[0], AT_LANE(lane)[in.gap])
 #define REAL(lane) (C)(*AT_LANE(lane), 0)
-    if (HAS(PAIRED_IN) && high < in.imags)
-      return rows->dense_in && direction > 0 ? LOAD_LANES(0, AT_LANE(0)) : EACH_LANE(PAIR);
-    if (!in.imags && high < in.reals) return EACH_LANE(REAL);
+  if (low >= 0 && (!HAS(HERMITIAN_IN) || is_inside_spectrum(pass, low, high))) {
+    if (high < in.imags) {
+      const Z z = in.gap != 1       ? EACH_LANE(APART)
+                  : turn            ? EACH_LANE(PAIR)
+                  : rows->dense_in ? LOAD_LANES(0, at + rows->from[0])
+                                    : EACH_LANE(AHEAD);
+      return mirrored ? conjugate(z) : z;
+    }
+    if (HAS(REAL_IN) && high < in.reals) return EACH_LANE(REAL);
     if (!HAS(CYCLIC_IN) && low >= in.reals) return 0;
   }
   Lanes z;
@@ -66,8 +78,13 @@ INLINE void write(const Pass *pass, const Rows *rows, int start, Z value) {
     } else {
       UNROLL for (int lane = 0; lane < LANES; lane++) STORE_PAIR(z.lane[lane], at + rows->to[lane]);
     }
-    return;
+  } else if (!HAS(PAIRED_OUT) && high < out.reals) {  // real values: one or two to a point
+    UNROLL for (int lane = 0; lane < LANES; lane++) {
+      at[rows->to[lane]] = z.lane[lane].x;
+      if (!HAS(REAL_OUT)) at[rows->to[lane] + out.gap] = z.lane[lane].y;
+    }
+  } else {
+    PLAIN_LOOP for (int lane = 0; lane < LANES; lane++)
+      write_lane(pass, rows, lane, start, z.lane[lane]);
   }
-  PLAIN_LOOP for (int lane = 0; lane < LANES; lane++)
-    write_lane(pass, rows, lane, start, z.lane[lane]);
 }

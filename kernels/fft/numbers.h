@@ -44,8 +44,5 @@ INLINE Z times(Z z, Z w) { return fma(times_i(z), IMAGS(w), z * REALS(w)); }
 // Multiplies every lane by one number.
 INLINE Z rotated(Z z, C w) { return fma(times_i(z), (Z)w.y, z * w.x); }
 
-// Returns sum + z w.
-INLINE Z plus_rotated(Z sum, Z z, C w) { return fma(times_i(z), (Z)w.y, fma(z, (Z)w.x, sum)); }
-
 // Returns z (1 + w), in which a small w loses nothing to rounding.
 INLINE Z nudged(Z z, Z w) { return z + times(z, w); }

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
   Axis axes[RANK];  // innermost first
   End in, out;
-  ulong radices;  // RADIX_BITS for each stage, the first one lowest
+  ulong radices[2];  // a byte for each stage, the first one lowest
   uint flags, rank, length;
   uint period;  // the length of the real signal
   uint last;    // the highest position that the tables `before` and `after` cover
@@ -37,14 +37,16 @@ typedef struct {
 typedef struct {
   global const T *source;
   global T *target;
-  global const C *before, *after;
+  global const C *roots, *before, *after, *filter;
   Job job;
 } Pass;
 
-#define PARAMETERS                                                                        \
-  global const T *source, global T *target, global const C *roots, global const C *before, \
-      global const C *after, global const C *filter, const Job job
-#define THIS_PASS {source + job.offset, target, before, after, job}
+// `restrict` lets the look-ups for one point go ahead of the store of another.
+#define TABLE global const C *restrict
+#define PARAMETERS                                                                            \
+  global const T *source, global T *target, TABLE roots, TABLE before, TABLE after, TABLE filter, \
+      const Job job
+#define THIS_PASS {source + job.offset, target, roots, before, after, filter, job}
 
 // A kernel that is built for one pass knows its flags.
 #ifdef FLAGS
@@ -93,20 +95,25 @@ INLINE bool is_real_frequency(const Pass *pass, uint position) {
   return position == 0 || 2 * position == pass->job.period;
 }
 
+// Says whether a position is in the half of a spectrum that memory leaves out.
+INLINE bool is_mirrored(const Pass *pass, int position) {
+  const int period = pass->job.period;
+  return HAS(HERMITIAN_IN) && !HAS(UNTANGLE_IN) && position > period / 2 && position < period;
+}
+
 INLINE C read_lane(const Pass *pass, const Rows *rows, int lane, int position) {
   const End in = pass->job.in;
   const int period = pass->job.period;
-  const bool mirrored =
-      HAS(HERMITIAN_IN) && !HAS(UNTANGLE_IN) && position > period / 2 && position < period;
+  const bool mirrored = is_mirrored(pass, position);
   if (mirrored) position = period - position;
   if (HAS(CYCLIC_IN) && position == period / 2) position = 0;
   global const T *at = pass->source + rows->from[lane] + (position - rows->column[lane]) * in.stride;
   C z = 0;
-  if (HAS(PAIRED_IN) && (HAS(WHOLE_IN) || (uint)position < in.imags)) {
-    z = LOAD_PAIR(at);
+  if (HAS(PAIRED_IN)) {
+    if (HAS(WHOLE_IN) || (uint)position < in.imags) z = LOAD_PAIR(at);
   } else {
     if ((uint)position < in.reals) z.x = at[0];
-    if ((uint)position < in.imags) z.y = at[in.gap];
+    if (!HAS(REAL_IN) && (uint)position < in.imags) z.y = at[in.gap];
   }
   if (HAS(HERMITIAN_IN)) z.y = is_real_frequency(pass, position) ? 0 : mirrored ? -z.y : z.y;
   return z;
@@ -117,11 +124,11 @@ INLINE void write_lane(const Pass *pass, const Rows *rows, int lane, int start, 
   const uint position = start + rows->column[lane];
   global T *at = pass->target + rows->to[lane] + start * out.stride;
   if (HAS(HERMITIAN_OUT) && is_real_frequency(pass, position)) z.y = 0;
-  if (HAS(PAIRED_OUT) && (HAS(WHOLE_OUT) || position < out.imags)) {
-    STORE_PAIR(z, at);
+  if (HAS(PAIRED_OUT)) {
+    if (HAS(WHOLE_OUT) || position < out.imags) STORE_PAIR(z, at);
   } else {
     if (position < out.reals) at[0] = z.x;
-    if (position < out.imags) at[out.gap] = z.y;
+    if (!HAS(REAL_OUT) && position < out.imags) at[out.gap] = z.y;
   }
 }
 
@@ -141,6 +148,10 @@ INLINE void write(const Pass *pass, const Rows *rows, int start, Z z) {
 // Returns a table's entries for the positions `start + column`.
 INLINE Z factors(const Pass *pass, const Rows *rows, global const C *table, uint start) {
   if (!HAS(SPLIT)) return repeated(table[min(start, pass->job.last)]);
+#if LANES > 1
+  if (rows->consecutive && start + rows->highest <= pass->job.last)
+    return LOAD_LANES(0, (global const T *)(table + start + rows->lowest));
+#endif
 #define FACTOR(lane) table[min(start + rows->column[lane], pass->job.last)]
   return EACH_LANE(FACTOR);
 }
@@ -179,7 +190,15 @@ INLINE Z fetch(const Pass *pass, const Rows *rows, int j) {
     Z other = read(pass, rows, pass->job.period / 2 - start, -1) * signs;
     return untangled(pass, rows, pass->before, start, z, other);
   }
+  if (HAS(TWIDDLE_IN)) return twiddled(pass, rows, pass->before + j * pass->job.pitch, 0, z);
   return HAS(WEIGH_IN) ? times(z, factors(pass, rows, pass->before, start)) : z;
+}
+
+// The middle of a convolution. The filter has the n points of each column together.
+INLINE Z filtered(const Pass *pass, const Rows *rows, uint k, uint n, Z z) {
+  if (!HAS(SPLIT)) return rotated(conjugate(z), pass->filter[k]);
+#define RESPONSE(lane) pass->filter[rows->column[lane] * n + k]
+  return times(conjugate(z), EACH_LANE(RESPONSE));
 }
 
 INLINE void put(const Pass *pass, const Rows *rows, int k, Z z) {

@@ -1,5 +1,8 @@
 // How a GPU's work-group shares a tile of rows, each of which has a team of work-items.
 
+// The fence is global too, because a pass may write where it has read.
+#define MEET barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
 typedef struct {
   uint row, me;  // in the tile, and in the team
 } Seat;

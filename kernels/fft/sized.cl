@@ -7,14 +7,16 @@
 // butterflies me, me + TEAM, and so on.
 //
 // Macros: N, TEAM, TILE, HELD (points in a work-item), PITCH (of rows in local memory), PAD (points
-// between two unused slots there), FLAGS, BUTTERFLIES, and STEPS, a sequence of the macros below.
+// between two unused slots there), INPUTS and OUTPUTS (beyond which points are zero, or not wanted),
+// AXES, IN_STRIDE and OUT_STRIDE (of contiguous rows, or else 0), FLAGS, BUTTERFLIES, and STEPS, a
+// sequence of the macros below.
 
 #include "fft/pass.h"
 #include "fft/seats.h"
 
 BUTTERFLIES
 
-#define WAIT barrier(CLK_LOCAL_MEM_FENCE);
+#define WAIT MEET;
 #define SLOT(i) ((i) + (i) / PAD)
 #define AT(i) shared[at.row * PITCH + SLOT(i)]
 
@@ -30,10 +32,12 @@ BUTTERFLIES
 #define V(R) v[i * R + r]
 #define INDEX(R) (B + r * (N / R))
 
-#define FETCH(R) POINT(R) V(R) = fetch(pass, rows, INDEX(R));
+#define FETCH(R) POINT(R) V(R) = r * (N / R) < INPUTS ? fetch(pass, rows, INDEX(R)) : 0;
 #define DFT(R) BUTTERFLY(R) dft##R(v + i * R);
 #define TAKE(R) POINT(R) V(R) = AT_OFFSET(B, r * (N / R), N / R % PAD == 0);
-#define FILTER(R) POINT(R) V(R) = rotated(conjugate(V(R)), filter[INDEX(R)]);
+#define FILTER(R) \
+  locate(pass, rows, 0, first + at.row); \
+  POINT(R) V(R) = filtered(pass, rows, INDEX(R), N, V(R));
 #define TWIDDLE(R, SPAN, START) \
   POINT(R) if (r) V(R) = rotated(V(R), roots[START + (r - 1) * SPAN + B % SPAN]);
 #define SHARE(R, SPAN)                                                        \
@@ -42,7 +46,7 @@ BUTTERFLIES
   WAIT at = out;
 
 #define FIND_TARGET locate(pass, rows, 0, first + at.row); if (first + at.row >= job.end_row) return;
-#define PUT(R) FIND_TARGET POINT(R) put(pass, rows, INDEX(R), V(R));
+#define PUT(R) FIND_TARGET POINT(R) if (r * (N / R) < OUTPUTS) put(pass, rows, INDEX(R), V(R));
 #define PUT_SHARED                                  \
   FIND_TARGET                                       \
   UNROLL for (uint i = 0; i <= N / TEAM; i++) {     \
@@ -52,7 +56,11 @@ BUTTERFLIES
 
 kernel __attribute__((reqd_work_group_size(TILE * TEAM, 1, 1))) void run(PARAMETERS) {
   local Z shared[TILE * PITCH];
-  const Pass whole = THIS_PASS, *pass = &whole;
+  Pass whole = THIS_PASS, *pass = &whole;
+  whole.job.rank = AXES;
+  if (!HAS(SPLIT)) whole.job.in.step = whole.job.out.step = 1;
+  if (IN_STRIDE) whole.job.in.stride = IN_STRIDE, whole.job.in.step = 1;
+  if (OUT_STRIDE) whole.job.out.stride = OUT_STRIDE, whole.job.out.step = 1;
   const uint first = job.first_row + get_group_id(0) * TILE;
   const Seat out = seat(HAS(ACROSS_OUT), TILE, TEAM);
   Seat at = seat(HAS(ACROSS_IN), TILE, TEAM);

@@ -1,31 +1,15 @@
-"""The public transforms against NumPy, which computes the references in a higher precision."""
+"""The public transforms, against NumPy's."""
 
 import numpy as np
 import pytest
+from fft_support import ONE_AXIS, check, signal
 from support import close, needs_fp64, needs_opencl, random, run, same
 
 import clarray as xp
 
-ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 MANY_AXES = ["fftn", "ifftn", "rfftn", "irfftn", "fft2", "ifft2", "rfft2", "irfft2"]
 # Every butterfly, primes that are summed, primes that are convolved, and each of those in pieces.
 LENGTHS = [1, 2, 3, 8, 14, 60, 61, 67, 134, 143, 1009, 2048, 10007, 19683, 30030, 65536]
-
-
-def signal(name, shape, precision="float32"):
-    real = name.startswith(("rfft", "ihfft"))
-    return random(shape, precision if real else np.result_type(precision, 1j))
-
-
-def check(name, a, *args, view=lambda x: x, **kwargs):
-    """Require NumPy's dtype and shape, and an error of a few roundings in the root mean square."""
-    result = getattr(xp.fft, name)(view(xp.asarray(a)), *args, **kwargs)
-    twin = getattr(np.fft, name)
-    wider = np.result_type(a, np.float64 if np.finfo(a.dtype).bits < 64 else np.longdouble)
-    exact = twin(view(a).astype(wider), *args, **kwargs)
-    assert (result.dtype, result.shape) == (twin(view(a), *args, **kwargs).dtype, exact.shape)
-    error = np.linalg.norm((np.asarray(result) - exact).ravel())
-    assert error <= 4 * np.finfo(a.dtype).eps * np.linalg.norm(exact.ravel()), (name, args, kwargs)
 
 
 @pytest.mark.parametrize("precision", ["float32", "float64"])

@@ -4,18 +4,23 @@ Which kernels run depends only on the device and the layouts, so a call always g
 """
 
 import contextlib
+import math
 import struct
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from ..._runtime import memory
 from ..._runtime.context import lock
 from ..._runtime.device import Device
 from ..._runtime.memory import Buffer
 from ..._runtime.programs import BuildError, Kernel
+from .. import evaluate
 from ..dtypes import COMPLEX64, COMPLEX128, CTYPES, kind
-from ..evaluate import allocate
-from ..layout import Layout, Strided, layout
+from ..graph import Node
+from ..layout import Layout, Shape, Strided, dense_strides, layout
+from ..loops import COPY
 from ..raw import has_groups
 from ..rounding import ceil_div
 from .generic import CpuKernels, GpuKernels
@@ -66,21 +71,34 @@ class _Cache:
 _caches: WeakKeyDictionary[Device, _Cache] = WeakKeyDictionary()
 
 
+def _uploaded(device: Device, dtype: Any, host: np.ndarray) -> Node:
+    node = evaluate.allocate(device, layout(dtype, (host.size,)))
+    memory.upload(device, node.buffer, 0, host.astype(dtype, "C"))
+    return node
+
+
+def _filter(device: Device, cache: _Cache, dtype: Any, n: int, outputs: int, digits: Shape) -> Node:
+    node = _uploaded(device, dtype, chirp_response(n, outputs, math.prod(digits)))
+    view = node.layout
+    forward = Transform(0, view.size, conjugate_out=True, scale=1 / view.size)
+    _run(device, _plan(device, cache, view, True, view, forward), node.buffer, 0, node.buffer)
+    if len(digits) > 1:
+        turned = layout(dtype, digits, dense_strides(digits[::-1])[::-1])
+        node = evaluate.defer(device, layout(dtype, digits), COPY, ((node, 0, turned),))
+        evaluate.evaluate([node])
+    return node
+
+
 def _table(device: Device, cache: _Cache, scalar: str, name: Any) -> Buffer:
-    if name is None or (scalar, name) in cache.tables:
-        return cache.tables.get((scalar, name))
-    make, *args = name
-    dtype = _COMPLEX[scalar]
-    host = (chirp_response if make is filter_spectrum else make)(*args).astype(dtype).ravel()
-    view = layout(dtype, host.shape)
-    buffer = allocate(device, view).buffer
-    memory.upload(device, buffer, 0, host)
-    if make is filter_spectrum:
-        forward = Transform(0, view.size, conjugate_out=True, scale=1 / view.size)
-        _run(device, _plan(device, cache, view, True, view, forward), buffer, 0, buffer)
-    cache.tables[scalar, name] = buffer
-    cache.nbytes += view.nbytes
-    return buffer
+    if (scalar, name) not in cache.tables:
+        (make, *args), dtype = name, _COMPLEX[scalar]
+        if make is filter_spectrum:
+            node = _filter(device, cache, dtype, *args)
+        else:
+            node = _uploaded(device, dtype, make(*args))
+        cache.tables[scalar, name] = node.buffer
+        cache.nbytes += node.layout.nbytes
+    return cache.tables[scalar, name]
 
 
 def _launches(device: Device, cache: _Cache, kernels: Any, job: Pass) -> list[_Launch]:
@@ -121,7 +139,7 @@ def _plan(
 def _run(device: Device, plan: _Plan, source: Buffer, offset: int, target: Buffer) -> None:
     buffers = {SOURCE: source, TARGET: target}
     for slot, view in plan.scratch.items():
-        buffers[slot] = allocate(device, view).buffer
+        buffers[slot] = evaluate.allocate(device, view).buffer
     for kernel, size, group, read, written, tables, (head, tail), extra, work in plan.launches:
         job = head + _offset(offset if read == SOURCE else 0) + tail
         if work:

@@ -1,11 +1,14 @@
 """The kernels that take any length as an argument: one for each precision and style of device."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import pyopencl as cl
 
 from ..._runtime.device import Device
 from ..._runtime.programs import Kernel, load_program
+from ..dtypes import FLOAT32
+from ..gemm.cpu import processor
 from ..layout import Shape
 from ..rounding import ceil_div, power_of_two_from, power_of_two_within
 from ..space import gpu_group
@@ -36,10 +39,12 @@ class Shaped(NamedTuple):
 
 
 def _radices(job: Pass) -> Shape:
+    """Return the stages. A 1 stands for the step that prepares a prime with no butterfly."""
     factors = prime_factors(job.length) if job.transforms else ()
     eights, left = divmod(factors.count(2), 3)
     even = [8] * (eights - 1) + [4, 4] if left == 1 and eights else [8] * eights + [2 * left]
-    return (*filter(None, even), *factors[factors.count(2) :])
+    odd = [(prime,) if prime in _RADICES else (1, prime) for prime in factors if prime > 2]
+    return (*filter(None, even), *chain(*odd))
 
 
 class _Generic:
@@ -69,7 +74,8 @@ class CpuKernels(_Generic):
 
     def shape(self, job: Pass, rows: int) -> Shaped:
         lanes, row_bytes = _VECTOR // self.point, _VECTOR * (job.length | 1)
-        kernel = self._kernel("fft/cpu.cl", LANES=lanes, WIDEST_TILE=_WIDEST_TILE)
+        hints = processor(self.device, FLOAT32).prefetches
+        kernel = self._kernel("fft/cpu.cl", LANES=lanes, WIDEST_TILE=_WIDEST_TILE, PREFETCHES=hints)
         vectors, threads = ceil_div(rows, lanes), self.device.compute_units
         tile = 1
         if job.flags & (Flag.ACROSS_IN | Flag.ACROSS_OUT):

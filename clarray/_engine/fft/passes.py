@@ -12,7 +12,6 @@ from ..layout import Shape
 from .roots import FINE, two_level_pitch
 
 RANK = 6  # axes of rows: three of the array's, and three that a long transform adds
-RADIX_BITS = 6
 EVERY = 2**31 - 1  # as a number of positions
 
 # A table is named by a function and the arguments from which it makes the entries.
@@ -26,6 +25,8 @@ class Flag(enum.IntFlag):
     ACROSS_OUT = enum.auto()
     PAIRED_IN = enum.auto()  # the two parts of a point can move as one
     PAIRED_OUT = enum.auto()
+    REAL_IN = enum.auto()  # there are no imaginary parts
+    REAL_OUT = enum.auto()
     WHOLE_IN = enum.auto()  # every position exists
     WHOLE_OUT = enum.auto()
     HERMITIAN_IN = enum.auto()  # memory holds the first half of a real signal's spectrum
@@ -35,10 +36,11 @@ class Flag(enum.IntFlag):
     WEIGH_IN = enum.auto()  # multiply by the table
     WEIGH_OUT = enum.auto()  # conjugate, and multiply by the table
     CYCLIC_IN = enum.auto()  # the position after the last is the first
-    TWIDDLE_OUT = enum.auto()  # multiply by the twiddles between two passes
+    TWIDDLE_IN = enum.auto()  # multiply by the twiddles between two passes
+    TWIDDLE_OUT = enum.auto()
 
 
-MACROS: dict[str, int] = {"RANK": RANK, "RADIX_BITS": RADIX_BITS, "FINE": FINE}
+MACROS: dict[str, int] = {"RANK": RANK, "FINE": FINE}
 MACROS |= {name: flag.value for name, flag in Flag.__members__.items()}
 
 
@@ -88,8 +90,9 @@ def pack(
     head += bytes(24 * (RANK - len(job.axes)))
     for end in job.source, job.target:
         head += struct.pack("2q4I", end.stride, end.gap, end.step, end.reals, end.imags, 0)
-    stages = sum(radix << RADIX_BITS * stage for stage, radix in enumerate(radices))
-    head += struct.pack("Q5I", stages, job.flags, len(job.axes), job.length, job.period, job.last)
+    head += struct.pack(
+        "16s5I", bytes(radices), job.flags, len(job.axes), job.length, job.period, job.last
+    )
     head += struct.pack("5I", two_level_pitch(job.target.step), tile, run, rows.start, rows.stop)
     scale = job.target.scale
     factors = (-1) ** job.source.conjugate, 0, scale, scale * (-1) ** job.target.conjugate

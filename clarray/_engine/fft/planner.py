@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple, Protocol
 
 from ..dtypes import kind
-from ..layout import Layout, axis_order, collapse, dense_strides
+from ..layout import Layout, Shape, axis_order, collapse, dense_strides
 from ..rounding import ceil_div
 from . import roots
 from .lengths import balanced_factors, fast_length, largest_factor
@@ -27,6 +27,11 @@ class Transform(NamedTuple):
     scale: float = 1.0
 
 
+class _Digit(NamedTuple):
+    size: int
+    columns: int  # positions that one unit of it stands for
+
+
 class Limits(Protocol):
     """What the planner must know of a family of kernels."""
 
@@ -38,8 +43,11 @@ class Limits(Protocol):
         """Return the longest transform that one pass should take."""
 
 
-def filter_spectrum(n: int, outputs: int, length: int) -> None:
-    """Names the one table that the device computes: the spectrum of `roots.chirp_response`."""
+def filter_spectrum(n: int, outputs: int, digits: Shape) -> None:
+    """Names the one table that the device computes: the spectrum of `roots.chirp_response`.
+
+    It is conjugated and scaled, and the `digits` of its positions are in reverse order.
+    """
 
 
 class Planner:
@@ -119,36 +127,59 @@ class Planner:
         n, outputs = self.transform.n, finish.reals
         length, chirp = fast_length(n + outputs - 1), (roots.chirp, n)
         start, finish = _doing(start, Flag.WEIGH_IN, chirp), _doing(finish, Flag.WEIGH_OUT, chirp)
-        response = filter_spectrum, n, outputs, length
         if self._fits(length):
+            response = filter_spectrum, n, outputs, (length,)
             self._add(length, [], start, finish, length, n - 1, filter=response)
             return
-        spectrum = self._temporary(SPECTRUM, length)
-        self._chain(length, start, _doing(spectrum, Flag.WEIGH_OUT, response), n - 1, length - 1)
-        self._chain(length, spectrum, finish, length - 1, n - 1)
+        # The spectrum stays in the order that the first passes leave, and the last ones undo that.
+        scratch, final, digits = self._scatter(length, start, n - 1)
+        response = filter_spectrum, n, outputs, (*(digit.size for digit in digits), final)
+        pieces = [Axis(length // final, final * scratch.stride, final * scratch.stride, 1)]
+        self._add(final, pieces, scratch, scratch, length, EVERY, filter=response)
+        for count in reversed(range(len(digits))):
+            target = scratch if count else finish
+            self._add_digit(length, digits[: count + 1], scratch, target, n - 1, Flag.TWIDDLE_IN)
 
-    def _chain(
-        self, n: int, start: End, finish: End, last_in: int = EVERY, last_out: int = EVERY
-    ) -> None:
-        """Add a complex transform. Each pass of a long one takes one digit of the position."""
+    def _chain(self, n: int, start: End, finish: End) -> None:
+        """Add a complex transform."""
         if self._fits(n):
-            self._add(n, [], start, finish, n, min(last_in, last_out))
+            self._add(n, [], start, finish, n, EVERY)
             return
-        *lengths, final = balanced_factors(n, self.limits.longest_piece)
-        scratch, columns, weight = self._temporary(SCRATCH, n), n, 1
-        done: list[Axis] = []
-        turned: list[Axis] = []  # the same digits, on their way to the reverse order
-        for length in lengths:
-            table = roots.two_level_roots, range(length), columns // length, columns
-            columns //= length
-            target = _doing(scratch, Flag.TWIDDLE_OUT, table)._replace(step=columns)
-            pieces = [*done, Axis(columns, start.stride, scratch.stride, 1)]
-            self._add(length, pieces, start._replace(step=columns), target, n, last_in)
-            apart = columns * scratch.stride
-            done.append(Axis(length, apart, apart, 0))
-            turned.append(Axis(length, apart, weight * finish.stride, weight))
-            start, weight = scratch, weight * length
-        self._add(final, turned, scratch, finish._replace(step=weight), n, last_out)
+        scratch, final, digits = self._scatter(n, start, EVERY)
+        pieces, weight = [], 1
+        for size, columns in digits:  # these reach the target in reverse order
+            pieces.append(Axis(size, columns * scratch.stride, weight * finish.stride, weight))
+            weight *= size
+        self._add(final, pieces, scratch, finish._replace(step=weight), n, EVERY)
+
+    def _scatter(self, n: int, start: End, last: int) -> tuple[End, int, list[_Digit]]:
+        """Add a pass for each digit of a long transform's positions, but for the lowest.
+
+        Return where they leave the points, the length of the rows that remain, and the digits.
+        """
+        *sizes, final = balanced_factors(n, self.limits.longest_piece)
+        scratch, columns, digits = self._temporary(SCRATCH, n), n, []
+        for size in sizes:
+            columns //= size
+            digits.append(_Digit(size, columns))
+            self._add_digit(n, digits, start, scratch, last, Flag.TWIDDLE_OUT)
+            start = scratch
+        return scratch, final, digits
+
+    def _add_digit(
+        self, n: int, digits: list[_Digit], source: End, target: End, last: int, twiddle: Flag
+    ) -> None:
+        """Add the pass for the last of these digits, which leaves every point in its position."""
+        *higher, (size, columns) = digits
+        table = roots.two_level_roots, range(size), columns, size * columns
+        source, target = source._replace(step=columns), target._replace(step=columns)
+        if twiddle is Flag.TWIDDLE_IN:
+            source = _doing(source, twiddle, table)
+        else:
+            target = _doing(target, twiddle, table)
+        pieces = [Axis(count, by * source.stride, by * target.stride, 0) for count, by in higher]
+        pieces.append(Axis(columns, source.stride, target.stride, 1))
+        self._add(size, pieces, source, target, n, last)
 
     def _add(
         self,
@@ -171,6 +202,7 @@ class Planner:
         flags |= Flag.ACROSS_OUT * (0 < axes[0].target < target.step * target.stride)
         flags |= Flag.PAIRED_IN * self._is_paired(source)
         flags |= Flag.PAIRED_OUT * self._is_paired(target)
+        flags |= Flag.REAL_IN * (not source.imags) | Flag.REAL_OUT * (not target.imags)
         halved = source.flags & Flag.HERMITIAN_IN and not source.flags & Flag.WEIGH_IN
         flags |= Flag.WHOLE_IN * (
             source.imags >= (self.transform.n // 2 + 1 if halved else positions)
@@ -186,7 +218,9 @@ class Planner:
         aligned = all(stride % 2 == 0 for stride in end.batch) and (
             self.is_even or end.slot != SOURCE
         )
-        return end.gap == 1 and end.imags > 0 and (aligned or not self.limits.needs_alignment)
+        return (
+            end.gap == 1 and end.imags == end.reals and (aligned or not self.limits.needs_alignment)
+        )
 
 
 def _doing(end: End, flags: int, table: Table) -> End:

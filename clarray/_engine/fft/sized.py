@@ -11,18 +11,18 @@ from . import roots
 from .butterflies import butterflies
 from .generic import Shaped
 from .lengths import largest_factor
-from .passes import MACROS, Flag, Pass
+from .passes import MACROS, End, Flag, Pass
 
 _BANKS = 128  # bytes of local memory that can be read at once
 _SECTOR = 32  # bytes: the shortest run of global memory that wastes no traffic
 _HOPPER_LOCAL = 200 << 10  # bytes that a kernel can declare there, whatever the driver reports
 
-RADIX = {8: 16, 16: 16}  # the largest that is preferred, by the bytes in a point
-GROUP = 128  # work-items that are preferred
-RUN = 128  # bytes that a tile should span when its rows are neighbours
-TILE_BYTES = 70 << 10  # above which a tile is made narrower, so that several groups share a core
-ACROSS_BYTES = 64 << 10  # of the narrowest tile of neighbouring rows
-ALONG_BYTES = 128 << 10  # of one row
+_GROUP = 128  # work-items that are preferred
+_RUN = 128  # bytes that a tile should span when its rows are neighbours
+_HELD_BYTES = 256  # the most that a work-item keeps in registers
+_TILE_BYTES = 128 << 10
+_PIECE_BYTES = 64 << 10  # of a tile in a long transform, where two groups should share a core
+_RADIX = 0
 
 
 class UnfitError(Exception):
@@ -50,7 +50,7 @@ def _stages(n: int, preferred: int, largest_team: int) -> tuple[Shape, int]:
         radices, team = choice
         held = [_held(n, radix, team) for radix in radices]
         crowding = max(1, max(held) / (1.25 * preferred)) * (1 + (radices[0] > preferred) / 2)
-        return (sum(held) + 2) * team * crowding, radices[0]
+        return ((sum(held) + 2) * team + n * len(radices)) * crowding, radices[0]
 
     choices = [
         (radices, ceil_div(n // radix, ceil_div(n // radix, largest_team) * share))
@@ -79,6 +79,15 @@ def _steps(job: Pass, rounds: list[Shape]) -> str:
     return "\n".join([*steps, f"PUT({final})"])
 
 
+def _extent(job: Pass, share: float) -> int:
+    """Return a bound on the points at one end. In a convolution they fill only a share of the row."""
+    return int(job.length * share) + 1 if job.filter and job.source.table else job.length
+
+
+def _contiguous_stride(end: End) -> int:
+    return end.stride if end.step == 1 and end.stride in (1, 2) else 0
+
+
 class SizedKernels:
     largest_prime = 31
     needs_alignment = True
@@ -86,29 +95,36 @@ class SizedKernels:
     def __init__(self, device: Device, scalar: str) -> None:
         self.device, self.scalar = device, scalar
         self.point = 8 if scalar == "float" else 16  # bytes
-        self.largest_group = min(device.max_group_size, 512 if device.sm else 256)
+        self.largest_group = min(device.max_group_size, 1024 if device.sm else 256)
         self.local = _HOPPER_LOCAL if device.sm == 90 else min(device.local_memory, 64 << 10) - 256
-        # Padding takes up to an eighth, and a work-item holds up to 256 bytes.
-        self.room = min(self.local * 7 // 8, 256 * self.largest_group)
-        self.longest_piece = min(self.room, ACROSS_BYTES) // _SECTOR
+        unpadded = self.local * 7 // 8
+        self.room = min(unpadded, _HELD_BYTES * self.largest_group, _TILE_BYTES)  # for a tile
+        self.longest_piece = min(self.room, _PIECE_BYTES) // _SECTOR
 
     def longest(self, rows: int, across: bool) -> int:
-        return self.longest_piece if across else min(self.room, ALONG_BYTES) // self.point
+        return self.room // (_SECTOR if across else self.point)
+
+    def _preferred_radix(self, job: Pass) -> int:
+        """Larger radices take fewer stages, and smaller ones leave room for more work-items."""
+        radix = _RADIX or (16 if job.filter or self.point == 8 else 8)
+        if job.flags & Flag.ACROSS_IN and job.flags & Flag.ACROSS_OUT or job.filter:
+            return radix
+        # A team must be large enough to move a run of memory at once.
+        run = _RUN if job.flags & Flag.UNTANGLE_OUT else _RUN // 2
+        return min(radix, max(4, job.length * self.point // run))
 
     def shape(self, job: Pass, rows: int) -> Shaped:
         n, point, banks = job.length, self.point, _BANKS // self.point
         across = job.flags & (Flag.ACROSS_IN | Flag.ACROSS_OUT)
-        tile, preferred = 1, RADIX[point]
+        tile, preferred = 1, self._preferred_radix(job)
         if across:
-            fitting = min(TILE_BYTES, self.room) // (n * point)
-            tile = power_of_two_within(min(RUN // point, max(fitting, _SECTOR // point)))
-        if not job.flags & Flag.ACROSS_IN or not job.flags & Flag.ACROSS_OUT:
-            preferred = min(preferred, max(2, n * point // _SECTOR))
+            room = min(self.room, _PIECE_BYTES) if job.flags & Flag.SPLIT else self.room
+            tile = power_of_two_within(min(_RUN, max(room // n, _SECTOR)) // point)
         largest_team = max(self.largest_group // tile, 1)
         radices, team = _stages(n, preferred, largest_team) if job.transforms else ((n,), 1)
         pad = n + 1 if radices[0] % 2 else max(banks, radices[0] & -radices[0])
         pitch = n + n // pad
-        most = min(min(GROUP, self.largest_group) // team, self.local // ((pitch + banks) * point))
+        most = min(min(_GROUP, self.largest_group) // team, self.local // ((pitch + banks) * point))
         tile = max(tile, power_of_two_within(most) if across else most)
         if tile > 1:  # so that the rows in a warp start in different banks
             pitch += ((max(banks // tile, 1) if across else team) - pitch) % banks
@@ -125,6 +141,11 @@ class SizedKernels:
             HELD=max(_held(n, radix, team) for radix in radices),
             PITCH=pitch,
             PAD=pad,
+            INPUTS=_extent(job, 2 / 3 if job.flags & Flag.HERMITIAN_OUT else 1 / 2),
+            OUTPUTS=_extent(job, 1 / 2),
+            AXES=len(job.axes),
+            IN_STRIDE=_contiguous_stride(job.source),
+            OUT_STRIDE=_contiguous_stride(job.target),
             FLAGS=job.flags,
             BUTTERFLIES=butterflies(radices, self.scalar),
             STEPS=_steps(job, rounds),
