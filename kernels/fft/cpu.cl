@@ -10,7 +10,12 @@
 #define SPACE global
 #define WAIT
 #include "fft/pass.h"
+#include "fft/lanes.h"
 #include "fft/stages.h"
+
+#define PITCH(n) ((n) + 1)
+#define LONG_RUN 64
+#define SHORT_RUN 16  // when several vectors of rows take turns
 
 // The target is asked for while the source is read, and the next tile while the target is written.
 #if PREFETCHES
@@ -19,52 +24,51 @@
 #define PREFETCH(p, to_write)
 #endif
 
-typedef struct {
-  Rows rows[WIDEST_TILE];
-  global Z *held[WIDEST_TILE];
-  uint count;
-} Tile;
-
-LARGE void fetch_tile(const Pass *restrict pass, const Tile *restrict tile) {
+// These two handle `count` points from `first` on. They are few enough to stay in the first cache.
+LARGE void fetch_run(const Pass *restrict pass, const Rows *restrict rows, int first, int count,
+                     global Z *restrict row, global Z *restrict spare) {
+  const int step = pass->job.in.step, last = first + count - 1;
   const long ahead = pass->job.out.step * pass->job.out.stride;
-  PLAIN_LOOP for (uint j = 0; j < pass->job.length; j++) {
-    PLAIN_LOOP for (uint t = 0; t < tile->count; t++) {
-      tile->held[t][j] = fetch(pass, tile->rows + t, j);
-      PREFETCH(pass->target + tile->rows[t].to[j % LANES] + j * ahead, 1);
-    }
+  read_run(pass, rows, first * step, 1, count, row + first);
+  if (HAS(UNTANGLE_IN)) read_run(pass, rows, pass->job.period / 2 - last * step, -1, count, spare);
+  PLAIN_LOOP for (int j = first; j <= last; j++) {
+    row[j] = prepared(pass, rows, j, row[j], spare[last - j]);
+    PREFETCH(pass->target + rows->to[(uint)j % LANES] + j * ahead, 1);
   }
 }
 
-LARGE void put_tile(const Pass *restrict pass, const Tile *restrict tile) {
-  const uint n = pass->job.length;
+LARGE void put_run(const Pass *restrict pass, const Rows *restrict rows, int first, int count,
+                   global const Z *restrict row, global Z *restrict spare) {
   const long ahead = pass->job.in.step * pass->job.in.stride;
   global const T *next = pass->source + pass->job.tile * LANES * pass->job.axes[0].from;
-  PLAIN_LOOP for (uint k = 0; k < n + !!HAS(UNTANGLE_OUT); k++) {
-    PLAIN_LOOP for (uint t = 0; t < tile->count; t++) {
-      const Rows *rows = tile->rows + t;
-#define AT(i) tile->held[t][i]
-      put(pass, rows, k, RESULT(AT, k, n));
-      PREFETCH(next + rows->from[k % LANES] + k * ahead, 0);
-    }
+#define AT(i) row[i]
+  PLAIN_LOOP for (int k = first; k < first + count; k++) {
+    spare[k - first] = finished(pass, rows, k, RESULT(AT, k, pass->job.length));
+    PREFETCH(next + rows->from[(uint)k % LANES] + k * ahead, 0);
   }
+  write_run(pass, rows, first * pass->job.out.step, count, spare);
 }
 
 LARGE void transform_tile(const Pass *restrict pass, global Z *work, uint first, uint end) {
-  const uint pitch = pass->job.length | 1;
-  Tile tile;
-  tile.count = min(pass->job.tile, (end - first + LANES - 1) / LANES);
-  global Z *spare = work + tile.count * pitch;
-  PLAIN_LOOP for (uint t = 0; t < tile.count; t++) {
-    locate_lanes(pass, tile.rows + t, first + t * LANES);
-    tile.held[t] = work + t * pitch;
+  const uint n = pass->job.length, pitch = PITCH(n), outputs = n + !!HAS(UNTANGLE_OUT);
+  const uint count = min(pass->job.tile, (end - first + LANES - 1) / LANES);
+  const uint run = count > 1 ? SHORT_RUN : LONG_RUN;
+  Rows rows[WIDEST_TILE];
+  global Z *held[WIDEST_TILE], *spare = work + count * pitch;
+#define EACH_VECTOR PLAIN_LOOP for (uint t = 0; t < count; t++)
+  EACH_VECTOR {
+    locate_lanes(pass, rows + t, first + t * LANES);
+    held[t] = work + t * pitch;
   }
-  fetch_tile(pass, &tile);
-  PLAIN_LOOP for (uint t = 0; t < tile.count; t++) {
-    global Z *result = transformed(pass, tile.rows + t, tile.held[t], spare, 0, 1);
-    if (result == spare) spare = tile.held[t];
-    tile.held[t] = result;
+  for (uint j = 0; j < n; j += run)
+    EACH_VECTOR fetch_run(pass, rows + t, j, min(run, n - j), held[t], spare);
+  EACH_VECTOR {
+    global Z *result = transformed(pass, rows + t, held[t], spare, 0, 1);
+    if (result == spare) spare = held[t];
+    held[t] = result;
   }
-  put_tile(pass, &tile);
+  for (uint k = 0; k < outputs; k += run)
+    EACH_VECTOR put_run(pass, rows + t, k, min(run, outputs - k), held[t], spare);
 }
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Z))) void run(PARAMETERS,
@@ -73,6 +77,6 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Z))) void run
   const uint per_tile = job.tile * LANES;
   const uint begin = job.first_row + get_global_id(0) * job.run * per_tile;
   const uint end = min(job.end_row, begin + job.run * per_tile);
-  work += get_global_id(0) * (job.tile + 1) * (job.length | 1);
+  work += get_global_id(0) * (job.tile + 1) * PITCH(job.length);
   for (uint first = begin; first < end; first += per_tile) transform_tile(&pass, work, first, end);
 }

@@ -1,4 +1,7 @@
-// Moving points between memory and the lanes of a CPU's vectors. Part of `pass.h`.
+// Moving points between memory and the lanes of a CPU's vectors.
+//
+// Points move in blocks of LANES. Where rows are contiguous a block is a square, which is transposed
+// in registers. Points at the edge of the data go lane by lane.
 
 typedef union {
   Z all;
@@ -26,65 +29,109 @@ INLINE void locate_lanes(const Pass *pass, Rows *rows, uint first) {
   rows->dense_in = even && inner.from == 2, rows->dense_out = even && inner.to == 2;
 }
 
-// Says whether a range of positions lies strictly between the two real frequencies.
-INLINE bool is_inside_spectrum(const Pass *pass, int low, int high) {
-  return low > 0 && high < (pass->job.period + 1) / 2;
-}
+#define EACH(i) UNROLL for (int i = 0; i < LANES; i++)
 
-// `read` and `write` treat all lanes alike if they can, and otherwise go lane by lane.
-INLINE Z read(const Pass *pass, const Rows *rows, int start, int direction) {
-  const End in = pass->job.in;
-  if (HAS(HERMITIAN_IN) && start + rows->lowest >= pass->job.period) return 0;
-  const bool mirrored = is_mirrored(pass, start + rows->lowest);
-  const int origin = mirrored ? pass->job.period - start : start;
-  const bool backwards = mirrored || direction < 0;
-  const int low = backwards ? origin - rows->highest : origin + rows->lowest;
-  const int high = low + rows->highest - rows->lowest;
-  global const T *at = pass->source + origin * in.stride;
-  const long turn = backwards && HAS(SPLIT) ? -2 * in.stride : 0;
-#define AHEAD(lane) LOAD_PAIR(at + rows->from[lane])
-#define AT_LANE(lane) (at + rows->from[lane] + rows->column[lane] * turn)
-#define PAIR(lane) LOAD_PAIR(AT_LANE(lane))
-#define APART(lane) (C)(AT_LANE(lane)[0], AT_LANE(lane)[in.gap])
-#define REAL(lane) (C)(*AT_LANE(lane), 0)
-  if (low >= 0 && (!HAS(HERMITIAN_IN) || is_inside_spectrum(pass, low, high))) {
-    if (high < in.imags) {
-      const Z z = in.gap != 1       ? EACH_LANE(APART)
-                  : turn            ? EACH_LANE(PAIR)
-                  : rows->dense_in ? LOAD_LANES(0, at + rows->from[0])
-                                    : EACH_LANE(AHEAD);
-      return mirrored ? conjugate(z) : z;
+INLINE void transpose(Z *v) {
+  UNROLL for (int round = 1; round < LANES; round *= 2) {
+    Z w[LANES];
+    EACH(i) {
+      const Z a = v[i / 2], b = v[(i + LANES) / 2];
+      w[i] = i % 2 ? ZIP(a.hi, b.hi) : ZIP(a.lo, b.lo);
     }
-    if (HAS(REAL_IN) && high < in.reals) return EACH_LANE(REAL);
-    if (!HAS(CYCLIC_IN) && low >= in.reals) return 0;
+    EACH(i) v[i] = w[i];
   }
-  Lanes z;
-  PLAIN_LOOP for (int lane = 0; lane < LANES; lane++)
-    z.lane[lane] = read_lane(pass, rows, lane, start + direction * rows->column[lane]);
-  return z.all;
 }
 
-INLINE void write(const Pass *pass, const Rows *rows, int start, Z value) {
-  const End out = pass->job.out;
-  const int low = start + rows->lowest, high = start + rows->highest;
-  global T *at = pass->target + start * out.stride;
-  if (low >= out.reals) return;
-  Lanes z;
-  z.all = value;
-  if (HAS(PAIRED_OUT) && high < out.imags &&
-      (!HAS(HERMITIAN_OUT) || is_inside_spectrum(pass, low, high))) {
-    if (rows->dense_out) {
-      STORE_LANES(value, 0, at + rows->to[0]);
+// Returns the position below which an end has plain points, whose parts are all in memory.
+INLINE int plain_limit(const Pass *pass, End end, bool is_real, bool is_hermitian) {
+  return min(is_real ? end.reals : end.imags, is_hermitian ? (pass->job.period + 1) / 2 : INT_MAX);
+}
+
+// Reads `count` points, of which the first has the positions `start + direction * column`.
+LARGE void read_run(const Pass *restrict pass, const Rows *restrict rows, int start, int direction,
+                    int count, global Z *restrict into) {
+  const End in = pass->job.in;
+  const int period = pass->job.period, first = !!HAS(HERMITIAN_IN);
+  const int limit = plain_limit(pass, in, HAS(REAL_IN), HAS(HERMITIAN_IN));
+  const int nearest = direction > 0 ? rows->lowest : -rows->highest;
+  const int spread = rows->highest - rows->lowest;
+  const int zeros = HAS(HERMITIAN_IN | CYCLIC_IN) ? period : in.reals;
+  const long apart = in.step * in.stride;
+  long from[LANES];
+  EACH(lane) from[lane] = rows->from[lane] + (direction - 1) * rows->column[lane] * in.stride;
+#define PAIR(lane) LOAD_PAIR(at + from[lane])
+#define PARTS(lane) (C)(at[from[lane]], at[from[lane] + in.gap])
+#define REAL(lane) (C)(at[from[lane]], 0)
+  for (int done; count > 0; count -= done, into += done, start += done * in.step) {
+    const int low = start + nearest, high = low + spread;
+    global const T *at = pass->source + start * in.stride;
+    done = 1;
+    if (low >= first && high < limit) {
+      done = count >= LANES && high + (LANES - 1) * in.step < limit ? LANES : 1;
+      if (HAS(REAL_IN)) {
+        PLAIN_LOOP for (int i = 0; i < done; i++, at += apart) into[i] = EACH_LANE(REAL);
+      } else if (in.gap != 1) {
+        PLAIN_LOOP for (int i = 0; i < done; i++, at += apart) into[i] = EACH_LANE(PARTS);
+      } else if (apart == 2 && done > 1) {
+        Z v[LANES];
+        EACH(lane) v[lane] = LOAD_LANES(0, at + from[lane]);
+        transpose(v);
+        EACH(i) into[i] = v[i];
+      } else if (rows->dense_in && (direction > 0 || !spread)) {
+        PLAIN_LOOP for (int i = 0; i < done; i++, at += apart) into[i] = LOAD_LANES(0, at + *from);
+      } else {
+        PLAIN_LOOP for (int i = 0; i < done; i++, at += apart) into[i] = EACH_LANE(PAIR);
+      }
+    } else if (low >= zeros) {
+      *into = 0;
+    } else if (!HAS(SPLIT) && is_mirrored(pass, start) && period - start < in.imags) {
+      at = pass->source + (period - start) * in.stride;
+      *into = conjugate(EACH_LANE(PAIR));
     } else {
-      UNROLL for (int lane = 0; lane < LANES; lane++) STORE_PAIR(z.lane[lane], at + rows->to[lane]);
+      Lanes z;
+      PLAIN_LOOP for (int lane = 0; lane < LANES; lane++)
+        z.lane[lane] = read_lane(pass, rows, lane, start + direction * rows->column[lane]);
+      *into = z.all;
     }
-  } else if (!HAS(PAIRED_OUT) && high < out.reals) {  // real values: one or two to a point
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
-      at[rows->to[lane]] = z.lane[lane].x;
-      if (!HAS(REAL_OUT)) at[rows->to[lane] + out.gap] = z.lane[lane].y;
+  }
+}
+
+// Writes `count` points, of which the first has the positions `start + column`.
+LARGE void write_run(const Pass *restrict pass, const Rows *restrict rows, int start, int count,
+                     global const Z *restrict points) {
+  const End out = pass->job.out;
+  const int first = !!HAS(HERMITIAN_OUT);
+  const int limit = plain_limit(pass, out, HAS(REAL_OUT), HAS(HERMITIAN_OUT));
+  const long apart = out.step * out.stride;
+  long to[LANES];
+  EACH(lane) to[lane] = rows->to[lane];
+  for (int done; count > 0; count -= done, points += done, start += done * out.step) {
+    const int low = start + rows->lowest, high = start + rows->highest;
+    if (low >= out.reals) return;
+    global T *at = pass->target + start * out.stride;
+    global const C *lanes = (global const C *)points;
+    done = 1;
+    if (low >= first && high < limit) {
+      done = count >= LANES && high + (LANES - 1) * out.step < limit ? LANES : 1;
+      if (!HAS(PAIRED_OUT)) {
+        PLAIN_LOOP for (int i = 0; i < done; i++, at += apart, lanes += LANES) {
+          EACH(lane) at[to[lane]] = lanes[lane].x;
+          if (!HAS(REAL_OUT)) EACH(lane) at[to[lane] + out.gap] = lanes[lane].y;
+        }
+      } else if (apart == 2 && done > 1) {
+        Z v[LANES];
+        EACH(i) v[i] = points[i];
+        transpose(v);
+        EACH(lane) STORE_LANES(v[lane], 0, at + to[lane]);
+      } else if (rows->dense_out) {
+        PLAIN_LOOP for (int i = 0; i < done; i++, at += apart) STORE_LANES(points[i], 0, at + *to);
+      } else {
+        PLAIN_LOOP for (int i = 0; i < done; i++, at += apart, lanes += LANES)
+          EACH(lane) STORE_PAIR(lanes[lane], at + to[lane]);
+      }
+    } else {
+      PLAIN_LOOP for (int lane = 0; lane < LANES; lane++)
+        write_lane(pass, rows, lane, start, lanes[lane]);
     }
-  } else {
-    PLAIN_LOOP for (int lane = 0; lane < LANES; lane++)
-      write_lane(pass, rows, lane, start, z.lane[lane]);
   }
 }

@@ -14,6 +14,7 @@ typedef JOIN(T, 8) Z;
 #define SWAPPED(z) (z).s10325476
 #define REALS(z) (z).s00224466
 #define IMAGS(z) (z).s11335577
+#define ZIP(a, b) (Z)((a).s01, (b).s01, (a).s23, (b).s23)
 #define LOAD_LANES vload8
 #define STORE_LANES vstore8
 #else
@@ -22,6 +23,7 @@ typedef JOIN(T, 16) Z;
 #define SWAPPED(z) (z).s1032547698badcfe
 #define REALS(z) (z).s0022446688aaccee
 #define IMAGS(z) (z).s1133557799bbddff
+#define ZIP(a, b) (Z)((a).s01, (b).s01, (a).s23, (b).s23, (a).s45, (b).s45, (a).s67, (b).s67)
 #define LOAD_LANES vload16
 #define STORE_LANES vstore16
 #endif

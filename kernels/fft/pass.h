@@ -1,5 +1,5 @@
 // What every transform kernel shares: where the rows of a pass lie, and what happens to a point on
-// its way in (`fetch`) and out (`put`). `clarray/_engine/fft/passes.py` describes the job.
+// its way in and out. `clarray/_engine/fft/passes.py` describes the job.
 //
 // A row is a whole transform, or one of the interleaved pieces of a long one. Point j of a row has
 // position `j * step + column` in the whole. All transforms are forward ones; an inverse conjugates
@@ -132,19 +132,6 @@ INLINE void write_lane(const Pass *pass, const Rows *rows, int lane, int start, 
   }
 }
 
-// `read` returns the positions `start + direction * column`, and `write` stores `start + column`.
-#if LANES == 1
-INLINE Z read(const Pass *pass, const Rows *rows, int start, int direction) {
-  return read_lane(pass, rows, 0, start + direction * rows->column[0]);
-}
-
-INLINE void write(const Pass *pass, const Rows *rows, int start, Z z) {
-  write_lane(pass, rows, 0, start, z);
-}
-#else
-#include "fft/lanes.h"
-#endif
-
 // Returns a table's entries for the positions `start + column`.
 INLINE Z factors(const Pass *pass, const Rows *rows, global const C *table, uint start) {
   if (!HAS(SPLIT)) return repeated(table[min(start, pass->job.last)]);
@@ -182,14 +169,13 @@ INLINE Z untangled(const Pass *pass, const Rows *rows, global const C *table, in
   return z + other - times_i(odd);
 }
 
-INLINE Z fetch(const Pass *pass, const Rows *rows, int j) {
+// Returns point j as the first stage takes it. `other` is read from the mirrored position, and
+// matters only to UNTANGLE_IN.
+INLINE Z prepared(const Pass *pass, const Rows *rows, int j, Z z, Z other) {
   const int start = j * pass->job.in.step;
   const Z signs = repeated((C)(1, pass->job.sign));
-  Z z = read(pass, rows, start, 1) * signs;
-  if (HAS(UNTANGLE_IN)) {
-    Z other = read(pass, rows, pass->job.period / 2 - start, -1) * signs;
-    return untangled(pass, rows, pass->before, start, z, other);
-  }
+  z *= signs;
+  if (HAS(UNTANGLE_IN)) return untangled(pass, rows, pass->before, start, z, other * signs);
   if (HAS(TWIDDLE_IN)) return twiddled(pass, rows, pass->before + j * pass->job.pitch, 0, z);
   return HAS(WEIGH_IN) ? times(z, factors(pass, rows, pass->before, start)) : z;
 }
@@ -201,15 +187,12 @@ INLINE Z filtered(const Pass *pass, const Rows *rows, uint k, uint n, Z z) {
   return times(conjugate(z), EACH_LANE(RESPONSE));
 }
 
-INLINE void put(const Pass *pass, const Rows *rows, int k, Z z) {
-  const int start = k * pass->job.out.step;
-  if (HAS(TWIDDLE_OUT)) {
-    z = twiddled(pass, rows, pass->after + k * pass->job.pitch, 0, z);
-  } else {
-    if (HAS(WEIGH_OUT)) z = times(conjugate(z), factors(pass, rows, pass->after, start));
-    z *= repeated((C)(pass->job.scale[0], pass->job.scale[1]));
-  }
-  write(pass, rows, start, z);
+// Returns point k as it is stored.
+INLINE Z finished(const Pass *pass, const Rows *rows, int k, Z z) {
+  if (HAS(TWIDDLE_OUT)) return twiddled(pass, rows, pass->after + k * pass->job.pitch, 0, z);
+  if (HAS(WEIGH_OUT))
+    z = times(conjugate(z), factors(pass, rows, pass->after, k * pass->job.out.step));
+  return z * repeated((C)(pass->job.scale[0], pass->job.scale[1]));
 }
 
 // Returns point k of a row's result, given the transformed row in memory, with point i at `AT(i)`.

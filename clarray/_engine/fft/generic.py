@@ -68,19 +68,20 @@ class CpuKernels(_Generic):
     needs_alignment = False
     longest_piece = 4096
 
-    def longest(self, rows: int, across: bool) -> int:
-        fills_lanes = 2 * rows * self.point > _VECTOR  # else the pieces of a row fill them
-        return 1 << 14 if fills_lanes else 1 << 12
+    def longest(self, rows: int, across: bool, is_plain: bool) -> int:
+        if rows * self.point < _VECTOR * self.device.compute_units:
+            return self.longest_piece  # only the pieces of rows can fill every lane and core
+        return 1 << 14 if is_plain or across else 1 << 16
 
     def shape(self, job: Pass, rows: int) -> Shaped:
-        lanes, row_bytes = _VECTOR // self.point, _VECTOR * (job.length | 1)
+        lanes, row_bytes = _VECTOR // self.point, _VECTOR * (job.length + 1)
         hints = processor(self.device, FLOAT32).prefetches
         kernel = self._kernel("fft/cpu.cl", LANES=lanes, WIDEST_TILE=_WIDEST_TILE, PREFETCHES=hints)
         vectors, threads = ceil_div(rows, lanes), self.device.compute_units
         tile = 1
         if job.flags & (Flag.ACROSS_IN | Flag.ACROSS_OUT):
             tile = power_of_two_within(
-                min(_TILE_BYTES // row_bytes, vectors // threads, _WIDEST_TILE)
+                min(_TILE_BYTES // (_VECTOR * job.length), vectors // threads, _WIDEST_TILE)
             )
         run = max(ceil_div(vectors, 4 * threads * tile), _CPU_TASK // (tile * lanes * job.length))
         table = roots.first_roots, job.length, job.length
@@ -98,7 +99,7 @@ class GpuKernels(_Generic):
         self.capacity = (min(device.local_memory, 48 << 10) - 256) // (2 * self.point)
         self.longest_piece = self.capacity - 1
 
-    def longest(self, rows: int, across: bool) -> int:
+    def longest(self, rows: int, across: bool, is_plain: bool) -> int:
         return self.longest_piece
 
     def shape(self, job: Pass, rows: int) -> Shaped:

@@ -39,8 +39,11 @@ class Limits(Protocol):
     longest_piece: int  # of a transform that takes several passes
     needs_alignment: bool  # to move the two parts of a point as one
 
-    def longest(self, rows: int, across: bool) -> int:
-        """Return the longest transform that one pass should take."""
+    def longest(self, rows: int, across: bool, is_plain: bool) -> int:
+        """Return the longest row that one pass should take.
+
+        A plain transform is complex and not convolved, and loses the least by being split.
+        """
 
 
 def filter_spectrum(n: int, outputs: int, digits: Shape) -> None:
@@ -74,7 +77,9 @@ class Planner:
             conjugate=transform.conjugate_out,
             scale=transform.scale,
         )
-        if largest_factor(n) > limits.largest_prime:
+        is_convolved = largest_factor(n) > limits.largest_prime
+        self.is_plain = not (is_convolved or real_in or real_out)
+        if is_convolved:
             self._by_convolution(start, finish)
         elif n % 2 == 0 and real_in:
             self._real_forward(start, finish)
@@ -96,7 +101,7 @@ class Planner:
         return End(slot, tuple(2 * strides[a] for a in self.others), 2 * strides[axis])
 
     def _fits(self, n: int) -> bool:
-        return n <= self.limits.longest(self.rows, self.across)
+        return n <= self.limits.longest(self.rows, self.across, self.is_plain)
 
     def _real_forward(self, start: End, finish: End) -> None:
         n = self.transform.n

@@ -101,7 +101,7 @@ class SizedKernels:
         self.room = min(unpadded, _HELD_BYTES * self.largest_group, _TILE_BYTES)  # for a tile
         self.longest_piece = min(self.room, _PIECE_BYTES) // _SECTOR
 
-    def longest(self, rows: int, across: bool) -> int:
+    def longest(self, rows: int, across: bool, is_plain: bool) -> int:
         return self.room // (_SECTOR if across else self.point)
 
     def _preferred_radix(self, job: Pass) -> int:
