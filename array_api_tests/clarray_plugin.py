@@ -1,4 +1,4 @@
-"""Forbids the host fallback in every test but those of the `linalg` and `fft` extensions."""
+"""Forbids the host fallback in every test but those of the `linalg` extension."""
 
 import os
 
@@ -11,12 +11,13 @@ STRICT = DEVICE.fp64 and not os.environ.get("CLARRAY_FALLBACK")
 
 
 def pytest_report_header():
-    policy = "forbidden outside linalg and fft" if STRICT else "as CLARRAY_FALLBACK says"
+    policy = "forbidden outside linalg" if STRICT else "as CLARRAY_FALLBACK says"
     return f"clarray device: {DEVICE}; fallback: {policy}"
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
-    forbidden = STRICT and item.get_closest_marker("xp_extension") is None
+    extension = item.get_closest_marker("xp_extension")
+    forbidden = STRICT and (extension is None or extension.args != ("linalg",))
     with clarray.options(fallback="raise" if forbidden else None):
         return (yield)

@@ -4,10 +4,11 @@
 #define LARGE INLINE
 #define WAIT MEET
 #include "fft/pass.h"
-#include "fft/seats.h"
+#include "fft/teams.h"
 #include "fft/stages.h"
 
-kernel void run(PARAMETERS, local Z *work) {
+kernel void run(PARAMETERS) {
+  local Z work[2 * CAPACITY];
   const Pass whole = THIS_PASS, *pass = &whole;
   const uint n = job.length, pitch = n | 1, team = get_local_size(0) / job.tile;
   const uint first = job.first_row + get_group_id(0) * job.tile;

@@ -1,7 +1,7 @@
 // Moving points between memory and the lanes of a CPU's vectors.
 //
-// Points move in blocks of LANES. Where rows are contiguous a block is a square, which is transposed
-// in registers. Points at the edge of the data go lane by lane.
+// Points move in blocks of LANES. Where rows are contiguous a block is a square, which is
+// transposed in registers. Points at the edge of the data go lane by lane.
 
 typedef union {
   Z all;

@@ -5,6 +5,7 @@
 // position `j * step + column` in the whole. All transforms are forward ones; an inverse conjugates
 // its input and its output.
 
+#define READS_PADDING 0
 #include "fft/numbers.h"
 
 typedef struct {
@@ -43,7 +44,7 @@ typedef struct {
 
 // `restrict` lets the look-ups for one point go ahead of the store of another.
 #define TABLE global const C *restrict
-#define PARAMETERS                                                                            \
+#define PARAMETERS                                                                                \
   global const T *source, global T *target, TABLE roots, TABLE before, TABLE after, TABLE filter, \
       const Job job
 #define THIS_PASS {source + job.offset, target, roots, before, after, filter, job}
@@ -107,7 +108,8 @@ INLINE C read_lane(const Pass *pass, const Rows *rows, int lane, int position) {
   const bool mirrored = is_mirrored(pass, position);
   if (mirrored) position = period - position;
   if (HAS(CYCLIC_IN) && position == period / 2) position = 0;
-  global const T *at = pass->source + rows->from[lane] + (position - rows->column[lane]) * in.stride;
+  const long along = (position - rows->column[lane]) * in.stride;
+  global const T *at = pass->source + rows->from[lane] + along;
   C z = 0;
   if (HAS(PAIRED_IN)) {
     if (HAS(WHOLE_IN) || (uint)position < in.imags) z = LOAD_PAIR(at);
@@ -159,7 +161,7 @@ INLINE Z twiddled(const Pass *pass, const Rows *rows, global const C *table, uin
   return nudged(times(z, EACH_LANE(COARSE_PART)), EACH_LANE(FINE_PART));
 }
 
-// A real transform of 2 N points is a complex one of N, and this step, which gives a position k from
+// A real transform of 2 N points is a complex one of N, and this step, which gives position k from
 // the values at k and N - k. Up to conjugation it is its own inverse.
 INLINE Z untangled(const Pass *pass, const Rows *rows, global const C *table, int start, Z z,
                    Z other) {
@@ -196,7 +198,7 @@ INLINE Z finished(const Pass *pass, const Rows *rows, int k, Z z) {
 }
 
 // Returns point k of a row's result, given the transformed row in memory, with point i at `AT(i)`.
-#define RESULT(AT, k, length)                                                            \
+#define RESULT(AT, k, length)                                                              \
   (HAS(UNTANGLE_OUT) ? untangled(pass, rows, pass->after, k, AT((k) < (length) ? (k) : 0), \
-                                 AT((k) ? (length) - (k) : 0))                            \
+                                 AT((k) ? (length) - (k) : 0))                             \
                      : AT(k))

@@ -7,12 +7,12 @@
 // butterflies me, me + TEAM, and so on.
 //
 // Macros: N, TEAM, TILE, HELD (points in a work-item), PITCH (of rows in local memory), PAD (points
-// between two unused slots there), INPUTS and OUTPUTS (beyond which points are zero, or not wanted),
+// between two unused slots there), INPUTS and OUTPUTS (beyond which points are zero, or unwanted),
 // AXES, IN_STRIDE and OUT_STRIDE (of contiguous rows, or else 0), FLAGS, BUTTERFLIES, and STEPS, a
 // sequence of the macros below.
 
 #include "fft/pass.h"
-#include "fft/seats.h"
+#include "fft/teams.h"
 
 BUTTERFLIES
 
@@ -35,22 +35,24 @@ BUTTERFLIES
 #define FETCH(R) POINT(R) V(R) = r * (N / R) < INPUTS ? fetch(pass, rows, INDEX(R)) : 0;
 #define DFT(R) BUTTERFLY(R) dft##R(v + i * R);
 #define TAKE(R) POINT(R) V(R) = AT_OFFSET(B, r * (N / R), N / R % PAD == 0);
-#define FILTER(R) \
+#define FILTER(R)                        \
   locate(pass, rows, 0, first + at.row); \
   POINT(R) V(R) = filtered(pass, rows, INDEX(R), N, V(R));
 #define TWIDDLE(R, SPAN, START) \
   POINT(R) if (r) V(R) = rotated(V(R), roots[START + (r - 1) * SPAN + B % SPAN]);
-#define SHARE(R, SPAN)                                                        \
-  POINT(R) AT_OFFSET(B / SPAN * (SPAN * R) + B % SPAN, r * SPAN,              \
-                     SPAN % PAD == 0 || (SPAN == 1 && PAD % R == 0)) = V(R);  \
+#define SHARE(R, SPAN)                                                       \
+  POINT(R) AT_OFFSET(B / SPAN * (SPAN * R) + B % SPAN, r * SPAN,             \
+                     SPAN % PAD == 0 || (SPAN == 1 && PAD % R == 0)) = V(R); \
   WAIT at = out;
 
-#define FIND_TARGET locate(pass, rows, 0, first + at.row); if (first + at.row >= job.end_row) return;
+#define FIND_TARGET                      \
+  locate(pass, rows, 0, first + at.row); \
+  if (first + at.row >= job.end_row) return;
 #define PUT(R) FIND_TARGET POINT(R) if (r * (N / R) < OUTPUTS) put(pass, rows, INDEX(R), V(R));
-#define PUT_SHARED                                  \
-  FIND_TARGET                                       \
-  UNROLL for (uint i = 0; i <= N / TEAM; i++) {     \
-    const uint k = at.me + i * TEAM;                \
+#define PUT_SHARED                                                           \
+  FIND_TARGET                                                                \
+  UNROLL for (uint i = 0; i <= N / TEAM; i++) {                              \
+    const uint k = at.me + i * TEAM;                                         \
     if ((i + 1) * TEAM <= N || k <= N) put(pass, rows, k, RESULT(AT, k, N)); \
   }
 

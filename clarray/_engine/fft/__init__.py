@@ -7,7 +7,6 @@ import contextlib
 import math
 import struct
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -31,7 +30,7 @@ from .roots import chirp_response
 from .sized import SizedKernels, UnfitError
 
 # Positions and rows are counted in 32 bits.
-LONGEST, MOST_POINTS = 1 << 29, 1 << 32
+LONGEST, MOST_POINTS = 1 << 29, 15 << 28
 
 WORTH_A_KERNEL = 1 << 19  # points, from which a GPU gets a kernel for the length
 
@@ -50,7 +49,6 @@ class _Launch(NamedTuple):
     target: int
     tables: list[Buffer]
     job: tuple[bytes, bytes]
-    local: tuple[Any, ...]
     work: int  # bytes
 
 
@@ -68,7 +66,7 @@ class _Cache:
         self.nbytes = 0
 
 
-_caches: WeakKeyDictionary[Device, _Cache] = WeakKeyDictionary()
+_caches: dict[Device, _Cache] = {}
 
 
 def _uploaded(device: Device, dtype: Any, host: np.ndarray) -> Node:
@@ -112,7 +110,7 @@ def _launches(device: Device, cache: _Cache, kernels: Any, job: Pass) -> list[_L
         sizes = (groups * shaped.group,), (shaped.group,)
         packed = pack(job, kernels.scalar, shaped.radices, shaped.tile, shaped.run, rows)
         slots, work = (job.source.slot, job.target.slot), groups * shaped.work
-        launches.append(_Launch(shaped.kernel, *sizes, *slots, tables, packed, shaped.local, work))
+        launches.append(_Launch(shaped.kernel, *sizes, *slots, tables, packed, work))
     return launches
 
 
@@ -140,10 +138,9 @@ def _run(device: Device, plan: _Plan, source: Buffer, offset: int, target: Buffe
     buffers = {SOURCE: source, TARGET: target}
     for slot, view in plan.scratch.items():
         buffers[slot] = evaluate.allocate(device, view).buffer
-    for kernel, size, group, read, written, tables, (head, tail), extra, work in plan.launches:
+    for kernel, size, group, read, written, tables, (head, tail), work in plan.launches:
         job = head + _offset(offset if read == SOURCE else 0) + tail
-        if work:
-            extra = (memory.allocate(device, work),)
+        extra = (memory.allocate(device, work),) if work else ()
         kernel.launch(size, group, buffers[read], buffers[written], *tables, job, *extra)
 
 

@@ -3,8 +3,6 @@
 from itertools import chain
 from typing import NamedTuple
 
-import pyopencl as cl
-
 from ..._runtime.device import Device
 from ..._runtime.programs import Kernel, load_program
 from ..dtypes import FLOAT32
@@ -21,6 +19,7 @@ _RADICES = (2, 3, 4, 5, 7, 8)  # that `stages.h` has butterflies for
 _VECTOR = 64  # bytes
 _WIDEST_TILE = 8  # vectors
 _TILE_BYTES = 512 << 10  # that stay in a core's cache
+_HOPPER_LOCAL = 72 << 10  # bytes: more than the driver reports, and three groups still share a core
 _CPU_TASK = 1 << 14  # the fewest points that are worth handing to a thread
 
 
@@ -34,7 +33,6 @@ class Shaped(NamedTuple):
     tile: int = 0
     run: int = 0
     radices: Shape = ()
-    local: tuple[cl.LocalMemory, ...] = ()
     work: int = 0  # bytes of global memory for each work-group
 
 
@@ -86,7 +84,7 @@ class CpuKernels(_Generic):
         run = max(ceil_div(vectors, 4 * threads * tile), _CPU_TASK // (tile * lanes * job.length))
         table = roots.first_roots, job.length, job.length
         work = (tile + 1) * row_bytes
-        return Shaped(kernel, table, 1, run * tile * lanes, tile, run, _radices(job), (), work)
+        return Shaped(kernel, table, 1, run * tile * lanes, tile, run, _radices(job), work)
 
 
 class GpuKernels(_Generic):
@@ -96,19 +94,19 @@ class GpuKernels(_Generic):
 
     def __init__(self, device: Device, scalar: str) -> None:
         super().__init__(device, scalar)
-        self.capacity = (min(device.local_memory, 48 << 10) - 256) // (2 * self.point)
+        local = _HOPPER_LOCAL if device.sm == 90 else min(device.local_memory, 48 << 10) - 256
+        self.capacity = local // (2 * self.point)  # points, each with a spare place
         self.longest_piece = self.capacity - 1
 
     def longest(self, rows: int, across: bool, is_plain: bool) -> int:
         return self.longest_piece
 
     def shape(self, job: Pass, rows: int) -> Shaped:
-        kernel, pitch = self._kernel("fft/gpu.cl", LANES=1), job.length | 1
+        kernel, pitch = self._kernel("fft/gpu.cl", LANES=1, CAPACITY=self.capacity), job.length | 1
         group = min(gpu_group(self.device), power_of_two_within(kernel.max_group_size))
         tile = group // power_of_two_from(job.length // 4)
         if job.flags & (Flag.ACROSS_IN | Flag.ACROSS_OUT):
             tile = max(tile, min(4, rows // self.device.compute_units))
         tile = power_of_two_within(min(tile, group, self.capacity // pitch))
-        local = cl.LocalMemory(2 * tile * pitch * self.point)
         table = roots.first_roots, job.length, job.length
-        return Shaped(kernel, table, group, tile, tile, 0, _radices(job), (local,))
+        return Shaped(kernel, table, group, tile, tile, 0, _radices(job))

@@ -25,7 +25,7 @@ def largest_factor(n: int) -> int:
 
 def fast_length(n: int) -> int:
     """Return the first length from `n` on that is a small odd number times a power of two."""
-    return min(odd * power_of_two_from(ceil_div(n, odd)) for odd in (1, 3, 5, 9))
+    return min(odd * power_of_two_from(ceil_div(n, odd)) for odd in (1, 3, 5, 7, 9))
 
 
 def balanced_factors(n: int, longest: int) -> list[int]:

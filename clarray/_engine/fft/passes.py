@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..layout import Shape
 from .roots import FINE, two_level_pitch
 
-RANK = 6  # axes of rows: three of the array's, and three that a long transform adds
+RANK = 8  # axes of rows: three of the array's, and those that a long transform adds
 EVERY = 2**31 - 1  # as a number of positions
 
 # A table is named by a function and the arguments from which it makes the entries.

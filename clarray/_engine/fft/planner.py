@@ -133,7 +133,7 @@ class Planner:
         length, chirp = fast_length(n + outputs - 1), (roots.chirp, n)
         start, finish = _doing(start, Flag.WEIGH_IN, chirp), _doing(finish, Flag.WEIGH_OUT, chirp)
         if self._fits(length):
-            response = filter_spectrum, n, outputs, (length,)
+            response: Table = filter_spectrum, n, outputs, (length,)
             self._add(length, [], start, finish, length, n - 1, filter=response)
             return
         # The spectrum stays in the order that the first passes leave, and the last ones undo that.

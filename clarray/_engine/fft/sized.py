@@ -22,11 +22,10 @@ _RUN = 128  # bytes that a tile should span when its rows are neighbours
 _HELD_BYTES = 256  # the most that a work-item keeps in registers
 _TILE_BYTES = 128 << 10
 _PIECE_BYTES = 64 << 10  # of a tile in a long transform, where two groups should share a core
-_RADIX = 0
 
 
 class UnfitError(Exception):
-    """The device cannot run a kernel with as many work-items as it was built for."""
+    """The device does not allow the work-items or the local memory that a kernel needs."""
 
 
 def _factorings(n: int, largest: int) -> Iterator[Shape]:
@@ -80,7 +79,7 @@ def _steps(job: Pass, rounds: list[Shape]) -> str:
 
 
 def _extent(job: Pass, share: float) -> int:
-    """Return a bound on the points at one end. In a convolution they fill only a share of the row."""
+    """Return a bound on the points at one end, which fill a share of a convolution's row."""
     return int(job.length * share) + 1 if job.filter and job.source.table else job.length
 
 
@@ -96,8 +95,10 @@ class SizedKernels:
         self.device, self.scalar = device, scalar
         self.point = 8 if scalar == "float" else 16  # bytes
         self.largest_group = min(device.max_group_size, 1024 if device.sm else 256)
+        if self.largest_group < _GROUP // 2:
+            raise UnfitError
         self.local = _HOPPER_LOCAL if device.sm == 90 else min(device.local_memory, 64 << 10) - 256
-        unpadded = self.local * 7 // 8
+        unpadded = self.local * 3 // 4
         self.room = min(unpadded, _HELD_BYTES * self.largest_group, _TILE_BYTES)  # for a tile
         self.longest_piece = min(self.room, _PIECE_BYTES) // _SECTOR
 
@@ -106,8 +107,10 @@ class SizedKernels:
 
     def _preferred_radix(self, job: Pass) -> int:
         """Larger radices take fewer stages, and smaller ones leave room for more work-items."""
-        radix = _RADIX or (16 if job.filter or self.point == 8 else 8)
-        if job.flags & Flag.ACROSS_IN and job.flags & Flag.ACROSS_OUT or job.filter:
+        if job.filter:
+            return 8 if job.flags & Flag.SPLIT else 16
+        radix = 16 if self.point == 8 else 8
+        if job.flags & Flag.ACROSS_IN and job.flags & Flag.ACROSS_OUT:
             return radix
         # A team must be large enough to move a run of memory at once.
         run = _RUN if job.flags & Flag.UNTANGLE_OUT else _RUN // 2
@@ -128,6 +131,8 @@ class SizedKernels:
         tile = max(tile, power_of_two_within(most) if across else most)
         if tile > 1:  # so that the rows in a warp start in different banks
             pitch += ((max(banks // tile, 1) if across else team) - pitch) % banks
+        if tile * pitch * point > self.local:
+            raise UnfitError
         rounds = [radices, radices[::-1]] if job.filter else [radices]
         kernel = load_program(
             self.device,
