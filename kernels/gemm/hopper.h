@@ -27,7 +27,9 @@
 
 // Declared in the kernel, since as an argument more than 48 KB is refused. Swizzled data must start
 // at a multiple of 1024 bytes, and the two rows of barriers follow it.
+// The host also removes the `exit`, which saves assembling the unedited kernel.
 #define DECLARE_STORAGE(bytes)                                      \
+  PTX("exit; //@unedited" ::: "memory");                            \
   local uint4 storage[((bytes) + 1024 + 256) / 16];                 \
   const uint ring = (LOCAL_ADDRESS(storage) + 1023) & ~1023u;       \
   const uint full = ring + (bytes), empty = full + 8 * STAGES

@@ -151,6 +151,7 @@ def _for_sm_90a(ptx: bytes) -> bytes:
 
     Trading registers between warps works only in a kernel that says how many groups share a unit.
     """
+    ptx = ptx.replace(b"exit; //@unedited", b"")
     if b"setmaxnreg" in ptx:
         ptx = re.sub(rb"(?s)(\.entry run\(.*?\n)\{", rb"\1.minnctapersm 1\n{", ptx)
     return re.sub(rb"\.target sm_90\b", b".target sm_90a", ptx.replace(b"//@ ", b""))
