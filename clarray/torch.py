@@ -30,6 +30,7 @@ class _Kept(NamedTuple):
     """A tensor's elements in the order of its memory: as they were last seen, and on a device."""
 
     snapshot: torch.Tensor
+    memory: bytearray | None  # the snapshot's, if it is on the CPU
     array: ndarray
 
 
@@ -46,13 +47,26 @@ def to_tensor(x: ndarray, /) -> torch.Tensor:
     return torch.from_numpy(host)
 
 
-def _same_bits(a: torch.Tensor, b: torch.Tensor) -> bool:
-    """Compare contiguous vectors. NaN equals itself, and the two zeros differ."""
-    if (a.dtype, a.shape, a.device) != (b.dtype, b.shape, b.device):
+def _keep(flat: torch.Tensor, device: Device) -> _Kept:
+    if not flat.is_cpu:
+        snapshot, memory = flat.clone(), None
+    else:
+        memory = bytearray(flat.view(torch.uint8).numpy().data)
+        snapshot = torch.frombuffer(memory, dtype=flat.dtype)
+    return _Kept(snapshot, memory, asarray(snapshot, device=device))
+
+
+def _is_unchanged(flat: torch.Tensor, kept: _Kept) -> bool:
+    """Compare the bits of a contiguous vector: NaN equals itself, and the two zeros differ."""
+    old = kept.snapshot
+    if (flat.dtype, flat.shape, flat.device) != (old.dtype, old.shape, old.device):
         return False
-    common = math.gcd(a.nbytes, a.storage_offset() * a.itemsize, b.storage_offset() * b.itemsize)
+    # One thread of memcmp is as fast as two or three of PyTorch's.
+    if flat.is_cpu and min(torch.get_num_threads(), flat.nbytes >> 18) < 4:
+        return kept.memory == flat.view(torch.uint8).numpy().data
+    common = math.gcd(flat.nbytes, flat.storage_offset() * flat.itemsize)
     word = next(word for word in _WORDS if common % word.itemsize == 0)
-    return torch.equal(a.view(word), b.view(word))
+    return torch.equal(flat.view(word), old.view(word))
 
 
 def _on_device(tensor: torch.Tensor, device: Device, is_weight: bool) -> ndarray:
@@ -69,9 +83,8 @@ def _on_device(tensor: torch.Tensor, device: Device, is_weight: bool) -> ndarray
     plain = tensor.detach().conj() if tensor.is_conj() else tensor.detach()
     plain = plain.resolve_neg().permute(order).contiguous()
     flat, kept = plain.view(-1), _kept.get(owner)
-    if kept is None or kept.array.device is not device or not _same_bits(flat, kept.snapshot):
-        snapshot = flat.clone()
-        kept = _kept[owner] = _Kept(snapshot, asarray(snapshot, device=device))
+    if kept is None or kept.array.device is not device or not _is_unchanged(flat, kept):
+        kept = _kept[owner] = _keep(flat, device)
     x = permuted(reshaped(kept.array, plain.shape), tuple(map(order.index, range(tensor.ndim))))
     return x.conj() if tensor.is_conj() else x
 

@@ -15,6 +15,7 @@ torch = pytest.importorskip("torch")
 bridge = pytest.importorskip("clarray.torch")
 assert_close = torch.testing.assert_close
 
+PLACES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 SHAPES = [
     ((3, 4), (4, 2)),
     ((4,), (4, 2)),
@@ -136,6 +137,16 @@ def test_every_change_is_noticed(change):
     assert_close(layer(x), torch.nn.functional.linear(x, layer.weight, layer.bias))
 
 
+@pytest.mark.parametrize("threads", [1, 8])
+@pytest.mark.parametrize("place", PLACES)
+def test_one_changed_element_among_many(threads, place, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    x, weight = torch.ones(513, device=place), torch.zeros(513, 513, device=place)
+    assert bridge.matmul(x, weight).sum() == 0
+    weight.data[-1, -1] = 2
+    assert bridge.matmul(x, weight).sum() == 2
+
+
 def test_copies_and_devices():
     layer, x = bridge.Linear(5, 3), torch.randn(5)
     expected = layer(x)
@@ -157,7 +168,7 @@ def test_bad_operands():
 
 
 @pytest.mark.parametrize("take", [xp.asarray, xp.from_dlpack])
-@pytest.mark.parametrize("place", ["cpu", *["cuda"] * torch.cuda.is_available()])
+@pytest.mark.parametrize("place", PLACES)
 def test_tensors_become_arrays(take, place):
     z = torch.randn(3, 4, dtype=torch.complex64, requires_grad=True, device=place)
     host = z.detach().cpu().numpy().copy()
