@@ -61,7 +61,7 @@ def _column_scales(x: ndarray) -> ndarray:
 def factors(x: ndarray, mode: str) -> Any:
     """Do the work of `qr` in kernels, for a float or complex array."""
     device, dtype, batch, (m, n) = x.device, x.dtype, x.shape[:-2], x.shape[-2:]
-    k, width = min(m, n), kernels.panel_width(device, n)
+    k, width = min(m, n), kernels.panel_width(device, dtype, n)
     t, panels = new_array(device, dtype, (*batch, k, width)), []
     columns = m if mode in ("complete", "raw") else k
     packed, scaled = x, x[..., :columns, :]

@@ -77,8 +77,9 @@ INLINE Square polar(Square x) {
 
 // Make a Hermitian block's diagonal its eigenvalues, and return the smaller rotation that does so.
 INLINE Square diagonalise(Square *x) {
-  REAL a = real(x->a), d = real(x->d), off = magnitude(x->b), ratio = (d - a) / (2 * off);
-  REAL tangent = off == 0 ? 0 : copysign(1 / (fabs(ratio) + sqrt(1 + ratio * ratio)), ratio);
+  REAL a = real(x->a), d = real(x->d), off = magnitude(x->b), gap = (d - a) / 2;
+  REAL tangent = off / (gap + copysign(sqrt(gap * gap + off * off), gap));
+  if (off * off < 4 * SMALLEST) tangent = 0;
   // As 1 less a correction, the cosine of a small angle is rounded without bias.
   REAL secant = sqrt(1 + tangent * tangent);
   REAL cosine = 1 - tangent * tangent / fma(secant, secant, secant);
@@ -161,10 +162,10 @@ KERNEL run(__global const Number *source, __global REAL *values, __global Number
         q += q < 0 ? even - 1 : 0;
         Square x = {a[p * pitch + p], a[p * pitch + q], a[q * pitch + p], a[q * pitch + q]};
         REAL off = fmax(weight(x.b), weight(x.c));
-        REAL negligible = EPSILON / 2 * fmax(sqrt(weight(x.a) * weight(x.d)), EPSILON * EPSILON);
+        REAL negligible = EPSILON * EPSILON / 4 * fmax(weight(x.a) * weight(x.d), EPSILON * EPSILON);
         Square same = {ONE, ZERO, ZERO, ONE};
         Pair pair;
-        pair.p = p, pair.q = q, pair.turns = off > negligible, pair.LEFT = pair.right = same;
+        pair.p = p, pair.q = q, pair.turns = off * off > negligible, pair.LEFT = pair.right = same;
         if (pair.turns) {
 #if IS_SVD
           Square unitary = polar(x);

@@ -23,6 +23,11 @@ typedef struct {
   Number beta, tau, scale;  // the new diagonal, and what makes v of the column below it
 } Reflection;
 
+// A row's elements of the reflection's vector, and of the next column's conjugate.
+typedef struct {
+  Number v, next;
+} __attribute__((aligned(8))) Row;
+
 INLINE Reflection reflection(Number alpha, REAL below) {
   Reflection r = {alpha, ZERO, ZERO};
   REAL size = squared(alpha) + below;
@@ -37,7 +42,8 @@ INLINE Reflection reflection(Number alpha, REAL below) {
 
 KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __global Number *sums,
            const Job job) {
-  __local Number parts[DEPTH][WIDTH], total[WIDTH], head[WIDTH], of_v[CHUNK], of_next[CHUNK];
+  __local Number parts[DEPTH][WIDTH], total[WIDTH], head[WIDTH], square[WIDTH][WIDTH];
+  __local Row rows[CHUNK];
   uint each = job.groups_each, group = get_group_id(0) % each;
   long entry = get_group_id(0) / each, pitch = job.panel.row;
   int item = get_local_id(0), first_column = item % ACROSS * LANES, depth = item / ACROSS;
@@ -71,45 +77,47 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
 #define EFFECT(c) (is_zero(r.tau) ? ZERO : times(conjugate(r.tau), V_TIMES(c)))
     EACH_LANE effect[l] = EFFECT(c), sum[l] = ZERO;
     Number effect_on_next = EFFECT(s % WIDTH);
+    // Until the last step, T holds the products of the reflections' vectors with each other.
+    if (s && !group && !depth) EACH_LANE {
+      Number element = c < j ? conjugate(V_TIMES(c)) : c == j ? r.tau : ZERO;
+      if (c < job.reflections) t[c * job.t.row + j] = element;
+    }
 
     for (long base = top; base < bottom; base += CHUNK) {
+      // Rows count from the chunk's first, and row `diagonal` is row j of the panel.
+      int count = min(bottom - base, (long)CHUNK), diagonal = max(j - base, -2L);
+      __global Number *chunk = panel + base * pitch, *own = chunk + depth * pitch;
       Number x[RUN][LANES];
-      int count = min(bottom - base, (long)CHUNK);
-      __global Number *chunk = panel + base * pitch;
       UNROLL for (int u = 0, k = depth; u < RUN; u++, k += DEPTH)
-        if (k < count) EACH_LANE x[u][l] = chunk[k * pitch + c];
-      for (int k = item; k < count; k += GROUP) {
-        long i = base + k;
-        Number element = i == j ? ONE : s && i > j ? times(chunk[k * pitch + j], r.scale) : ZERO;
-        Number next = is_last || i <= s ? ZERO : chunk[k * pitch + s];
-        of_v[k] = element;
-        of_next[k] = conjugate(minus_product(next, element, effect_on_next));
+        EACH_LANE x[u][l] = k < count ? own[u * DEPTH * pitch + c] : ZERO;
+      for (int k = item; k < CHUNK; k += GROUP) {
+        Row row = {ZERO, ZERO};
+        bool is_below = k < count && k > diagonal;
+        Number next = is_below && !is_last ? chunk[k * pitch + s] : ZERO;
+        row.v = s && is_below ? times(chunk[k * pitch + j], r.scale) : number(k == diagonal);
+        if (is_below && k > diagonal + 1)
+          row.next = conjugate(minus_product(next, row.v, effect_on_next));
+        rows[k] = row;
       }
       SYNC_GLOBAL;
       UNROLL for (int u = 0, k = depth; u < RUN; u++, k += DEPTH) {
-        long i = base + k;
-        if (k < count && i >= j) {
-          Number element = of_v[k], stored = i == j ? r.beta : element, next = of_next[k];
-          EACH_LANE {
-            Number reflected = minus_product(x[u][l], element, effect[l]);
-            x[u][l] = c > j ? reflected : c == j ? stored : x[u][l];
-          }
-          if (s) EACH_LANE chunk[k * pitch + c] = x[u][l];
-          if (i > s) EACH_LANE sum[l] = plus_product(sum[l], next, x[u][l]);
-          if (i == s) EACH_LANE made[each * WIDTH + c] = x[u][l];
+        Row row = rows[k];
+        Number stored = k == diagonal ? r.beta : row.v;
+        EACH_LANE {
+          Number reflected = minus_product(x[u][l], row.v, effect[l]);
+          x[u][l] = c > j ? reflected : c == j && k >= diagonal ? stored : x[u][l];
+          sum[l] = plus_product(sum[l], row.next, x[u][l]);
         }
-        if (k < count && is_last) EACH_LANE v[i * pitch + c] = i > c ? x[u][l] : number(i == c);
+        if (k < count) EACH_LANE own[u * DEPTH * pitch + c] = x[u][l];
+        if (k == diagonal + 1) EACH_LANE made[each * WIDTH + c] = x[u][l];
+      }
+      if (is_last) UNROLL for (int u = 0, k = depth; u < RUN; u++, k += DEPTH) {
+        long i = base + k;
+        if (k < count) EACH_LANE v[i * pitch + c] = i > c ? x[u][l] : number(i == c);
       }
       SYNC;
     }
 
-    // An item keeps to its own rows of T.
-    for (int i = item; s && !group && i < job.reflections; i += GROUP) {
-      Number product = ZERO;
-      for (int c = i; c < j; c++)
-        product = minus_product(product, t[i * job.t.row + c], conjugate(V_TIMES(c)));
-      t[i * job.t.row + j] = i > j ? ZERO : i == j ? r.tau : times(r.tau, product);
-    }
     EACH_LANE parts[depth][c] = sum[l];
     SYNC;
     if (!depth) {
@@ -118,4 +126,16 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
     }
     SYNC_GLOBAL;
   }
+
+  // T is built below the diagonal of `square`, as its transpose, from the products above it.
+  int size = !group && job.last_step == job.reflections ? job.reflections : 0;
+  for (int i = depth; i < size; i += DEPTH)
+    EACH_LANE if (c >= i && c < size) square[i][c] = t[i * job.t.row + c];
+  SYNC_GLOBAL;
+  for (int i = item; i < size; i += GROUP)
+    for (int j = i + 1; j < size; j++) {
+      Number product = ZERO;
+      for (int c = i; c < j; c++) product = minus_product(product, square[c][i], square[c][j]);
+      t[i * job.t.row + j] = square[j][i] = times(square[j][j], product);
+    }
 }

@@ -10,8 +10,28 @@ typedef struct {
   long rows, columns, groups_each, unit_diagonal;
 } Job;
 
+// A diagonal element, prepared so that dividing by it takes no branch.
+typedef struct {
+  Number value, inverse;
+  REAL scale;  // by which `value` was made large enough to invert
+} Divisor;
+
+INLINE Divisor divisor(Number x) {
+  REAL scale = weight(x) < SMALLEST ? 1 / EPSILON / EPSILON : 1;
+  Divisor result = {x * scale, over(ONE, x * scale), scale};
+  return result;
+}
+
+INLINE Number divided(Number x, Divisor by) {
+  x *= by.scale;
+  Number rough = times(x, by.inverse);
+  Number refined = plus_product(rough, minus_product(x, rough, by.value), by.inverse);
+  return isfinite(weight(refined)) ? refined : rough;
+}
+
 KERNEL run(__global const Number *a, __global Number *x, const Job job) {
   __local Number slab[GROUP][STEP + 1], solved[STEP][COLUMNS] ALIGNED;
+  __local Divisor divisors[STEP];
   uint group = get_group_id(0), each = job.groups_each;
   long entry = group / each, first = (long)(group % each) * COLUMNS;
   int item = get_local_id(0), rows = job.rows, columns = min(job.columns - first, (long)COLUMNS);
@@ -21,28 +41,37 @@ KERNEL run(__global const Number *a, __global Number *x, const Job job) {
   int i0 = along_rows ? item / STEP : item, di = along_rows ? GROUP / STEP : 0;
   int j0 = along_rows ? item % STEP : 0, dj = !along_rows;
   long stride = di * job.a.row + dj * job.a.column;
+  bool divides = item < rows && !job.unit_diagonal;
+  Number diagonal = divides ? a[AT(job.a, entry, item, item)] : ONE;
   a += AT(job.a, entry, i0, j0);
   x += AT(job.x, entry, item, first);
 
   Number own[COLUMNS], next[STEP];
   IN_REGISTERS for (int c = 0; c < COLUMNS; c++) own[c] = item < rows && c < columns ? x[c] : ZERO;
-#define FETCH(left)                                                                      \
-  IN_REGISTERS for (int l = 0; l < STEP; l++) {                                          \
-    int i = i0 + l * di, j = (left) + j0 + l * dj;                                       \
-    next[l] = i < rows && j <= i ? a[(left) * job.a.column + l * stride] : number(i == j); \
+#define FETCH(left)                                             \
+  from = a + (left) * job.a.column;                             \
+  IN_REGISTERS for (int l = 0; l < STEP; l++, from += stride) { \
+    int i = i0 + l * di, j = (left) + j0 + l * dj;              \
+    next[l] = ZERO;                                             \
+    if (i < rows && j < i) next[l] = *from;                     \
   }
+  __global const Number *from;
   FETCH(0)
+  Divisor own_divisor = divisor(diagonal);
   for (int left = 0; left < rows; left += STEP) {
     bool is_solved_now = item >= left && item < left + STEP;
     IN_REGISTERS for (int l = 0; l < STEP; l++) slab[i0 + l * di][j0 + l * dj] = next[l];
-    if (is_solved_now) IN_REGISTERS for (int c = 0; c < COLUMNS; c++) solved[item - left][c] = own[c];
+    if (is_solved_now) {
+      divisors[item - left] = own_divisor;
+      IN_REGISTERS for (int c = 0; c < COLUMNS; c++) solved[item - left][c] = own[c];
+    }
     SYNC;
     FETCH(left + STEP)
     if (item < columns) {
       Number column[STEP];
       IN_REGISTERS for (int i = 0; i < STEP; i++) column[i] = solved[i][item];
       IN_REGISTERS for (int j = 0; j < STEP; j++) {
-        if (!job.unit_diagonal) column[j] = over(column[j], slab[left + j][j]);
+        column[j] = divided(column[j], divisors[j]);
         IN_REGISTERS for (int i = j + 1; i < STEP; i++)
           column[i] = minus_product(column[i], slab[left + i][j], column[j]);
       }

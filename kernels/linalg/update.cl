@@ -12,6 +12,10 @@ typedef struct {
   long m, n, k, down, across, conjugates_a, conjugates_b, subtracts;
 } Job;
 
+typedef struct {
+  Number of[4];
+} ALIGNED Four;
+
 // An item's share of each STEP-deep slice of an operand: LOADS elements, evenly spaced.
 typedef struct {
   int outer, depth, outer_step, depth_step;
@@ -39,7 +43,7 @@ INLINE void fetch(Number *to, __global const Number *from, Share s, int outers, 
 }
 
 KERNEL run(__global Number *c, __global const Number *a, __global const Number *b, const Job job) {
-  __local Number left[STEP][TILE + 4] ALIGNED, right[STEP][TILE + 4] ALIGNED;
+  __local Four left[STEP][SIDE + 1], right[STEP][SIDE + 1];
   uint tile = get_group_id(0), across = job.across, down = job.down;
   long entry = tile / across / down;
   long top = (long)(tile / across % down) * TILE, first = (long)(tile % across) * TILE;
@@ -60,10 +64,10 @@ KERNEL run(__global Number *c, __global const Number *a, __global const Number *
 
   for (; depth > 0; depth -= STEP) {
     UNROLL for (int l = 0; l < LOADS; l++) {
-      int i = of_a.outer + l * of_a.outer_step, j = of_b.outer + l * of_b.outer_step;
-      left[of_a.depth + l * of_a.depth_step][i] =
+      uint i = of_a.outer + l * of_a.outer_step, j = of_b.outer + l * of_b.outer_step;
+      left[of_a.depth + l * of_a.depth_step][i / 4].of[i % 4] =
           job.conjugates_a ? conjugate(next_a[l]) : next_a[l];
-      right[of_b.depth + l * of_b.depth_step][j % SIDE * 4 + j / SIDE] =
+      right[of_b.depth + l * of_b.depth_step][j % SIDE].of[j / SIDE] =
           job.conjugates_b ? conjugate(next_b[l]) : next_b[l];
     }
     SYNC;
@@ -71,10 +75,12 @@ KERNEL run(__global Number *c, __global const Number *a, __global const Number *
     of_b.offset += STEP * job.b.column;
     fetch(next_a, a, of_a, rows, depth - STEP);
     fetch(next_b, b, of_b, columns, depth - STEP);
-    IN_REGISTERS for (int k = 0; k < STEP; k++)
+    IN_REGISTERS for (int k = 0; k < STEP; k++) {
+      Four column = left[k][y / 4], row = right[k][x];
       UNROLL for (int i = 0; i < 4; i++)
         UNROLL for (int j = 0; j < 4; j++)
-          sums[i][j] = plus_product(sums[i][j], left[k][y + i], right[k][4 * x + j]);
+          sums[i][j] = plus_product(sums[i][j], column.of[i], row.of[j]);
+    }
     SYNC;
   }
 

@@ -55,8 +55,8 @@ def check_eigh(a, triangle="L"):
     ("shape", "dtype"),
     [
         pytest.param((3, 5, 3), "float32", marks=gpu_kernels),
-        pytest.param((40, 35), "float32", marks=gpu_kernels),
-        pytest.param((1100, 2), "float32", marks=gpu_kernels),
+        pytest.param((18, 17), "complex128", marks=gpu_kernels),
+        pytest.param((1100, 1), "float32", marks=gpu_kernels),
         ((2, 2, 20, 50), "float32"),
         ((9000, 37), "float32"),
         ((1, 6), "float32"),

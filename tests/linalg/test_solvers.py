@@ -11,7 +11,7 @@ import clarray as xp
 gpu_kernels = pytest.mark.gpu_kernels
 SHAPES = [
     pytest.param((19, 3, 3), "float32", marks=gpu_kernels),
-    pytest.param((70, 70), "float32", marks=gpu_kernels),
+    pytest.param((34, 34), "complex128", marks=gpu_kernels),
     ((2, 3, 13, 13), "float32"),
     ((2, 301, 301), "float32"),
     ((5, 4, 4), "complex128"),

@@ -68,16 +68,16 @@ class Block:
 
 
 @cache
-def kernel(device: Device, dtype: np.dtype, file: str, name: str = "run", **macros: int) -> Kernel:
+def kernel(device: Device, dtype: np.dtype, file: str, **macros: int) -> Kernel:
     """Return a kernel of a file in `kernels/linalg/`. Every file has a GROUP."""
     is_double, parts = dtype.char in "dD", 2 if dtype.kind == "c" else 1
     real = "double" if is_double else "float"
     path = f"linalg/{file}.cl"
     found = load_program(device, path, None, REAL=real, IS_DOUBLE=is_double, PARTS=parts, **macros)
     # NVIDIA's driver reports 256 for every kernel, and runs what the kernel asks for.
-    if found[name].max_group_size < macros["GROUP"] and not device.sm:
+    if found["run"].max_group_size < macros["GROUP"] and not device.sm:
         raise BuildError(f"{device} cannot run {path} in groups of {macros['GROUP']}")
-    return found[name]
+    return found["run"]
 
 
 def largest_group(device: Device) -> int:

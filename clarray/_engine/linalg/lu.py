@@ -1,17 +1,19 @@
 """Gaussian elimination: small matrices in one launch, and large ones by panels and products."""
 
-from functools import cache
+import math
+from functools import cache, lru_cache
 
 import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.memory import Buffer, allocate
+from ..layout import CACHED
 from ..raw import longs
 from ..rounding import ceil_div, power_of_two_from, power_of_two_within, round_up
 from ..space import gpu_group
 from . import substitute
-from .blocks import Alarm, Block, kernel, largest_group
-from .products import subtract_product
+from .blocks import SMALLEST_GROUP, Alarm, Block, kernel, largest_group
+from .products import is_updated_often, subtract_product
 
 
 def panel_width(dtype: np.dtype) -> int:
@@ -57,56 +59,69 @@ def eliminate_small(a: Block, b: Block | None, sides: int, result: Buffer, alarm
 
 
 class _Panels:
-    """The kernels and scratch memory that factor the panels of one stack of matrices."""
+    """The scratch memory with which the panels of one stack of matrices are factored."""
 
     def __init__(self, work: Block, pivots: Buffer, alarm: Alarm) -> None:
-        device, dtype, (count, n, _) = work.device, work.dtype, work.shape
-        self.work, self.pivots, self.alarm = work, pivots, alarm
-        self.width = width = panel_width(dtype)
-        self.group = min(largest_group(device), 128 if n <= 128 else 512)
-        self.small_group = 64
-        macros = {"GROUP": self.group, "SMALL_GROUP": self.small_group, "WIDTH": width}
-        macros["SM"] = device.sm if device.ptx else 0
-        self.choose = kernel(device, dtype, "lu_panel", "choose", **macros)
-        self.eliminate = kernel(device, dtype, "lu_panel", "eliminate", **macros)
-        self.square = work.new(width, width).buffer
-        nbytes = 4 * count * width * max(2, ceil_div(n, self.group))
-        self.lists = allocate(device, nbytes), allocate(device, nbytes)
+        count, n, _ = work.shape
+        self.work, self.width, self.stamp = work, panel_width(work.dtype), alarm.stamp
+        self.square = work.new(self.width, self.width).buffer
+        self.outputs = self.square, pivots, alarm.buffer
+        nbytes = 4 * count * self.width * max(2, ceil_div(n, SMALLEST_GROUP))
+        self.lists = allocate(work.device, nbytes), allocate(work.device, nbytes)
 
-    def factor(self, left: int, right: int) -> None:
-        """Factor some columns from the diagonal down, and exchange whole rows."""
-        work, n = self.work, self.work.shape[1]
-        if right - left <= self.width:
-            self._panel(left, right)
+    def factor(self, left: int, right: int, end: int) -> None:
+        """Factor some columns from the diagonal down, and eliminate in those up to `end` too."""
+        work, n, width = self.work, self.work.shape[1], self.width
+        if right - left <= width or is_updated_often(work.part(left, n, left, end)):
+            for first in range(left, right, width):
+                self._panel(first, min(first + width, right), end)
+                if first + width < min(n, end):
+                    self._update(first, first + width, end)
             return
-        middle = left + substitute.halfway(right - left, self.width)
-        self.factor(left, middle)
-        upper = work.part(left, middle, middle, right)
+        middle = left + substitute.halfway(right - left, width)
+        self.factor(left, middle, middle)
+        upper = work.part(left, middle, middle, end)
         substitute.solve(work.part(left, middle, left, middle), upper, True, True)
-        below = work.part(middle, n, left, middle)
-        subtract_product(work.part(middle, n, middle, right), below, upper)
-        self.factor(middle, right)
+        self._update(left, middle, end)
+        self.factor(middle, right, end)
 
-    def _panel(self, left: int, right: int) -> None:
-        work, (count, n, columns), group = self.work, self.work.shape, self.group
+    def _update(self, left: int, right: int, end: int) -> None:
+        work, n = self.work, self.work.shape[1]
+        below, upper = work.part(right, n, left, right), work.part(left, right, right, end)
+        subtract_product(work.part(right, n, right, end), below, upper)
+
+    def _panel(self, left: int, right: int, end: int) -> None:
+        work, (count, n, columns), width = self.work, self.work.shape, self.width
+        device, dtype, (given, chosen) = work.device, work.dtype, self.lists
         rows = candidates = n - left
         panel = work.part(left, n, left, right).place + longs(rows, right - left, left, columns)
-        given, chosen = self.lists
-        outputs = self.square, self.pivots, self.alarm.buffer
         while True:
+            group = _choosing_group(device, candidates, width)
             each = ceil_div(candidates, group)
-            job = panel + longs(candidates, each, candidates == rows, n, self.alarm.stamp)
-            size = (count * each * group,)
-            self.choose.launch(size, (group,), work.buffer, given, chosen, *outputs, job)
+            job = panel + longs(candidates, each, candidates == rows, n, self.stamp)
+            kernel(device, dtype, "lu_choose", GROUP=group, WIDTH=width).launch(
+                (count * each * group,), (group,), work.buffer, given, chosen, *self.outputs, job
+            )
             if each == 1:
                 break
-            candidates, given, chosen = each * self.width, chosen, given
-        group = self.small_group
+            candidates, given, chosen = each * width, chosen, given
+        group = SMALLEST_GROUP
         for_rows = ceil_div(rows, group)
         each = for_rows + ceil_div(columns, group)
-        job = panel + longs(for_rows, each, 0, n, 0)
-        size = (count * each * group,)
-        self.eliminate.launch(size, (group,), work.buffer, chosen, self.square, job)
+        job = panel + longs(for_rows, each, end)
+        kernel(device, dtype, "lu_eliminate", GROUP=group, WIDTH=width).launch(
+            (count * each * group,), (group,), work.buffer, chosen, self.square, job
+        )
+
+
+@lru_cache(CACHED)
+def _choosing_group(device: Device, candidates: int, width: int) -> int:
+    """Return the smallest group that needs only one round, or else only two. Small ones are fast."""
+    most = largest_group(device)
+    if device.style == "cpu":  # one size is one compile
+        return min(most, 128)
+    wanted = candidates if candidates <= most else math.isqrt(candidates * width - 1) + 1
+    return min(most, max(128, power_of_two_from(wanted)))
 
 
 def eliminate(work: Block, sides: int, pivots: Buffer, alarm: Alarm) -> None:
@@ -115,10 +130,12 @@ def eliminate(work: Block, sides: int, pivots: Buffer, alarm: Alarm) -> None:
     The square, and the whole, are padded to a multiple of `panel_width` columns.
     """
     _, n, columns = work.shape
-    _Panels(work, pivots, alarm).factor(0, n)
-    if sides:
-        factors, x = work.part(0, n, 0, n), work.part(0, n, columns - sides, columns)
+    factors, x = work.part(0, n, 0, n), work.part(0, n, columns - sides, columns)
+    carries_sides = is_updated_often(work)
+    _Panels(work, pivots, alarm).factor(0, n, columns if carries_sides else n)
+    if sides and not carries_sides:
         substitute.solve(factors, x, True, True)
+    if sides:
         substitute.solve(factors, x, False)
 
 

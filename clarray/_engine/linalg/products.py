@@ -10,6 +10,7 @@ from .blocks import SMALLEST_GROUP, Block, kernel
 # depth, or this many multiply-adds of float32.
 _DEEPEST = 512
 _MOST_WORK = 3 << 28
+_CACHED_BYTES = 1 << 17  # for each compute unit
 
 
 def product(a: Block, b: Block) -> Block:
@@ -34,11 +35,21 @@ def subtract_product(c: Block, a: Block, b: Block) -> None:
         _combine(c, product(a, b), True)
 
 
+def is_updated_often(x: Block) -> bool:
+    """Say whether a block is best updated after every panel, and not half of it at a time.
+
+    That makes more passes over it, which are short while it fits in a GPU's cache.
+    """
+    count, m, n = x.shape
+    room = x.device.compute_units * _CACHED_BYTES
+    return x.device.style == "gpu" and count * m * n * x.dtype.itemsize <= room
+
+
 def _is_small(a: Block, b: Block) -> bool:
     device, (count, m, k), n = a.device, a.shape, b.shape[2]
     if device.style != "gpu" or device.max_group_size < SMALLEST_GROUP or k > _DEEPEST:
         return False
-    if count * m * n * k * a.dtype.itemsize > 4 * _MOST_WORK and k > 32:
+    if count * m * n * k * a.dtype.itemsize > 4 * _MOST_WORK and k > 64:
         return False
     return m * n >= 512 or count <= 8 * device.compute_units  # else tiles are mostly empty
 

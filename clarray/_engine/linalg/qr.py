@@ -1,5 +1,7 @@
 """Householder's QR factorisation: panels of reflections, applied by products."""
 
+import numpy as np
+
 from ..._runtime.device import Device
 from ..._runtime.memory import allocate
 from ..raw import longs
@@ -10,17 +12,18 @@ from .products import product, subtract_product
 # The first column of a panel, and the V and T for which its reflections are I - V T V^H.
 Panel = tuple[int, Block, Block]
 
-_LONE_ROWS = 1024  # up to here, one group is faster than a launch for each column
+_LONE_CHUNKS = 4  # up to here, one group is faster than a launch for each column
+_CPU_ROWS = 1024  # the fewest in a work-item's share
 
 
 def _cooperates(device: Device) -> bool:
     return device.style == "gpu" and device.max_group_size >= SMALLEST_GROUP
 
 
-def panel_width(device: Device, columns: int) -> int:
+def panel_width(device: Device, dtype: np.dtype, columns: int) -> int:
     """Return the columns in a panel. Rows are padded to a multiple of it."""
     if _cooperates(device):
-        return 8 if columns <= 8 else 32
+        return 8 if columns <= 8 else 16 if dtype.itemsize == 16 else 32
     return 4 if columns <= 4 else 16
 
 
@@ -61,16 +64,16 @@ def _apply(panel: Panel, x: Block, adjoint: bool) -> None:
 def _reflect(work: Block, panel: Panel, width: int) -> None:
     device, dtype, (count, m, steps), (_, v, t) = work.device, work.dtype, work.shape, panel
     if _cooperates(device):
-        lanes, run = 1, 16 if dtype.itemsize <= 8 else 8
-        group = min(largest_group(device), 32 if m * width <= 32 * run else 128 if m <= 64 else 512)
-        depth, lone, fewest = group // width, _LONE_ROWS, group // width * run
-        most_groups = max(1, 2 * device.compute_units // count)
+        lanes, run = 1, 8
+        wanted = 32 if m * width <= 32 * run else 128 if m <= 64 else 512
+        group = min(largest_group(device), wanted)
+        depth = group // width
+        fewest, most_groups = depth * run, max(1, 2 * device.compute_units // count)
     else:
-        lanes, run, group, depth, lone, fewest = width, 1, 1, 1, 8 * _LONE_ROWS, _LONE_ROWS
-        most_groups = 256
+        lanes, run, group, depth, fewest, most_groups = width, 1, 1, 1, _CPU_ROWS, 256
     # A work-item adds up its products one after another, so it must not have too many.
     most_groups = max(most_groups, ceil_div(m, 2048 * depth))
-    share = m if m <= lone else round_up(ceil_div(m, most_groups), fewest)
+    share = m if m <= _LONE_CHUNKS * fewest else round_up(ceil_div(m, most_groups), fewest)
     each = ceil_div(m, share)
     macros = {"GROUP": group, "WIDTH": width, "LANES": lanes, "DEPTH": depth, "RUN": run}
     launch = kernel(device, dtype, "qr_panel", **macros).launch
