@@ -45,7 +45,9 @@ def qr(x: Any, /, mode: str = "reduced") -> Any:
     if mode == "economic":
         return qr(x, "raw")[0].mT
     dtype = result_dtype(x.dtype)
-    reason = host_reason(x, dtype, False, False)
+    short, long = sorted(x.shape[-2:])
+    is_middling = 8 < short < 256 and short * long < 1 << 19 and x.size * short > 1 << 15
+    reason = host_reason(x, dtype, is_middling, False)
     return computed(reason, lambda: factors(convert(x, dtype), mode), np.linalg.qr, x, mode)
 
 
@@ -62,20 +64,22 @@ def factors(x: ndarray, mode: str) -> Any:
     """Do the work of `qr` in kernels, for a float or complex array."""
     device, dtype, batch, (m, n) = x.device, x.dtype, x.shape[:-2], x.shape[-2:]
     k, width = min(m, n), kernels.panel_width(device, dtype, n)
-    t, panels = new_array(device, dtype, (*batch, k, width)), []
+    block, panels = kernels.block_width(width, k), []
+    t = new_array(device, dtype, (*batch, k, block), zeroed=block > width)
     columns = m if mode in ("complete", "raw") else k
     packed, scaled = x, x[..., :columns, :]
     if x.size:
         # Scaling a column changes no reflection, and keeps its squares in range.
         scales = _column_scales(x)
         work = Workspace(device, dtype, x.shape, width).put(x * (1 / scales))
-        panels = kernels.factor(work.block(), block_of(t))
+        v = Workspace(device, dtype, x.shape, width, zeroed=block > width)
+        panels = kernels.factor(work.block(), v.block(), block_of(t), width)
         packed = work.columns(0, n)
         scaled = packed[..., :columns, :] * scales
     if mode == "raw":
         h = where(tri(m, n, -1, bool, device=device), packed, scaled)
         steps = np.arange(k)
-        tau = reshaped(t, (*batch, k * width))[..., as_array(steps * width + steps % width, device)]
+        tau = reshaped(t, (*batch, k * block))[..., as_array(steps * block + steps % block, device)]
         return convert(h, dtype, "C").mT, convert(tau, dtype, "C")
     r = convert(triu(scaled), dtype, "C")
     if mode == "r":

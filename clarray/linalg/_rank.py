@@ -165,5 +165,5 @@ def cond(x: Any, p: Any = None) -> ndarray:
         result = where(isnan(result) & ~statistics.any(isnan(a), axes), math.inf, result)
         return convert(result, part(dtype))[()]
 
-    reason = svd_reason(x, double) if is_spectral else elimination_reason(x, double)
+    reason = svd_reason(x, double) if is_spectral else elimination_reason(x, double, x.shape[-1])
     return computed(reason, kernels, np.linalg.cond, x, p)

@@ -27,6 +27,7 @@ from ._stacks import (
     Workspace,
     computed,
     host_reason,
+    in_double,
     new_array,
     require_square,
     result_dtype,
@@ -41,7 +42,7 @@ def cholesky(x: Any, /, *, upper: bool = False) -> ndarray:
     x = as_array(x)
     require_square(x)
     dtype = result_dtype(x.dtype)
-    reason = host_reason(x, dtype, x.shape[-1] > 32, True)
+    reason = host_reason(x, dtype, 32 < x.shape[-1] < 512, True)
     return computed(reason, lambda: _cholesky(x, dtype, upper), np.linalg.cholesky, x, upper=upper)
 
 
@@ -69,11 +70,15 @@ def _cholesky(x: ndarray, dtype: np.dtype, upper: bool) -> ndarray:
     return result
 
 
-def elimination_reason(a: ndarray, dtype: np.dtype) -> str | None:
-    """Return why LAPACK should solve with these matrices, or None."""
+def elimination_reason(a: ndarray, dtype: np.dtype, sides: int) -> str | None:
+    """Return why LAPACK should solve with these matrices, or None.
+
+    A CPU's panels are slow, which only large products make up for. NumPy's are all in float64.
+    """
     n = a.shape[-1]
     is_large = not a.device.is_host and not lu.is_small(a.device, dtype, n)
-    return host_reason(a, dtype, n > 32, is_large)
+    makes_up = (n >= 1024 and 2 * sides >= n) or (n >= 2048 and dtype is not in_double(dtype))
+    return host_reason(a, dtype, is_large and not makes_up, is_large)
 
 
 def _eliminate(
@@ -131,7 +136,8 @@ def solve(a: Any, b: Any) -> ndarray:
             return solution(a, b, dtype)
         return reshaped(solution(a, b[:, None], dtype), a.shape[:-1])
 
-    return computed(elimination_reason(a, dtype), kernels, np.linalg.solve, a, b)
+    reason = elimination_reason(a, dtype, b.shape[-1] if b.ndim > 1 else 1)
+    return computed(reason, kernels, np.linalg.solve, a, b)
 
 
 @implements(np.linalg.inv)
@@ -140,7 +146,7 @@ def inv(x: Any, /) -> ndarray:
     x = as_array(x)
     require_square(x)
     dtype = result_dtype(x.dtype)
-    reason = elimination_reason(x, dtype)
+    reason = elimination_reason(x, dtype, x.shape[-1])
     return computed(reason, lambda: solution(x, None, dtype), np.linalg.inv, x)
 
 
@@ -160,7 +166,7 @@ def _determinants(x: Any, twin: Any) -> Any:
                 result._is_scalar = not batch
         return results[0] if twin is np.linalg.det else SlogdetResult(*results)
 
-    return computed(elimination_reason(x, dtype), kernels, twin, x)
+    return computed(elimination_reason(x, dtype, 0), kernels, twin, x)
 
 
 def _multiply_pivots(a: ndarray, results: list[Buffer]) -> None:

@@ -46,7 +46,7 @@ def _jacobi_reason(x: ndarray, dtype: np.dtype) -> str | None:
     if n > jacobi.LARGEST and count:
         return f"kernels take matrices of up to {jacobi.LARGEST} rows"
     if device.style == "cpu":
-        is_slower = n > 12 and count * n**3 > 1 << 13
+        is_slower = n > 8 and count * n**3 > 1 << 13
     else:
         is_slower = n > 64 and count < 8
     return LAPACK_IS_FASTER if is_slower and may_choose_lapack() else None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError, _linalg
 
+from .._array.convert import filled
 from .._array.fallback import fallback
 from .._array.ndarray import alias, ndarray, node_of
 from .._array.values import obstacle, stored, uninitialised
@@ -97,9 +98,10 @@ def computed(
     return lapack(twin, reason, *args, **kwargs)
 
 
-def new_array(device: Device, dtype: np.dtype, shape: Shape) -> ndarray:
+def new_array(device: Device, dtype: np.dtype, shape: Shape, zeroed: bool = False) -> ndarray:
     """Return a result for a kernel to fill. Without axes it is a scalar, as in NumPy."""
-    result = uninitialised(device, layout(dtype, shape))
+    view = layout(dtype, shape)
+    result = filled(device, view, 0) if zeroed else uninitialised(device, view)
     result._is_scalar = not shape
     return result
 
@@ -107,12 +109,14 @@ def new_array(device: Device, dtype: np.dtype, shape: Shape) -> ndarray:
 class Workspace:
     """Matrices for a factorisation to overwrite, with rows padded to a multiple of `unit`."""
 
-    def __init__(self, device: Device, dtype: np.dtype, shape: Shape, unit: int) -> None:
+    def __init__(
+        self, device: Device, dtype: np.dtype, shape: Shape, unit: int, zeroed: bool = False
+    ) -> None:
         pitch = round_up(shape[-1], unit)
         if pitch * dtype.itemsize % 4096 == 0:  # a column would fall in one set of the cache
             pitch += unit
         self._shape = math.prod(shape[:-2]), *shape[-2:]
-        self._whole = new_array(device, dtype, (*shape[:-1], pitch))
+        self._whole = new_array(device, dtype, (*shape[:-1], pitch), zeroed)
 
     def columns(self, left: int, right: int) -> ndarray:
         view = self._whole._layout

@@ -7,6 +7,7 @@
 // The groups of a tall panel each take a share of its rows, and hand their products to the next
 // launch in `sums`. A lone group takes all the steps in one launch. An item has LANES columns, and
 // every DEPTH-th row. Rows are padded to a multiple of WIDTH, and columns scaled to about 1.
+// Between the first step and the last, the panel lies in `compact`, where it fills whole pages.
 
 #include "linalg/number.h"
 
@@ -40,17 +41,54 @@ INLINE Reflection reflection(Number alpha, REAL below) {
   return r;
 }
 
+#if LANES > 1
+// A CPU's way through the compact rows below the diagonal's next: the same step, in vectors.
+#define VECTORS (WIDTH * PARTS / 8)
+#define EACH_VECTOR UNROLL for (int q = 0; q < VECTORS; q++)
+typedef JOIN(REAL, 8) Lanes;
+
+INLINE Lanes plus_multiple(Lanes sum, Number a, Lanes x) {
+  sum = fma((Lanes)real(a), x, sum);
+  Lanes turned = (Lanes)(-x.s1, x.s0, -x.s3, x.s2, -x.s5, x.s4, -x.s7, x.s6);
+  return PARTS == 2 ? fma((Lanes)imag(a), turned, sum) : sum;
+}
+
+INLINE void sweep(__global Number *row, long count, int j, Number scale, const Number *effect,
+                  Number effect_on_next, Number *sum) {
+  Number kept[WIDTH], added[WIDTH];
+  for (int c = 0; c < WIDTH; c++) {
+    kept[c] = (Number)(c != j);
+    added[c] = c > j ? -effect[c] : number(c == j);
+  }
+  Lanes keeps[VECTORS], adds[VECTORS], sums[VECTORS];
+  EACH_VECTOR {
+    keeps[q] = vload8(q, (REAL *)kept), adds[q] = vload8(q, (REAL *)added);
+    sums[q] = vload8(q, (REAL *)sum);
+  }
+  for (; count; count--, row += WIDTH) {
+    Number v = times(row[j], scale), next = conjugate(minus_product(row[j + 1], v, effect_on_next));
+    EACH_VECTOR {
+      Lanes x = plus_multiple(vload8(q, (__global REAL *)row) * keeps[q], v, adds[q]);
+      vstore8(x, q, (__global REAL *)row);
+      sums[q] = plus_multiple(sums[q], next, x);
+    }
+  }
+  EACH_VECTOR vstore8(sums[q], q, (REAL *)sum);
+}
+#endif
+
 KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __global Number *sums,
-           const Job job) {
+           __global Number *compact, const Job job) {
   __local Number parts[DEPTH][WIDTH], total[WIDTH], head[WIDTH], square[WIDTH][WIDTH];
   __local Row rows[CHUNK];
   uint each = job.groups_each, group = get_group_id(0) % each;
-  long entry = get_group_id(0) / each, pitch = job.panel.row;
+  long entry = get_group_id(0) / each;
   int item = get_local_id(0), first_column = item % ACROSS * LANES, depth = item / ACROSS;
   long top = group * job.share, bottom = min(top + job.share, job.rows);
   panel += AT(job.panel, entry, 0, 0);
   v += AT(job.panel, entry, 0, 0);
   t += AT(job.t, entry, 0, 0);
+  compact += entry * job.rows * WIDTH;
   // For even steps and for odd ones: each group's products, and then the row of the diagonal.
   sums += entry * 2 * (each + 1) * WIDTH;
 
@@ -60,6 +98,8 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
     int j = s - 1;
     bool is_last = s == job.reflections;
     Number sum[LANES], effect[LANES];
+    __global Number *from = s ? compact : panel, *to = is_last ? panel : compact;
+    long pitch = s ? WIDTH : job.panel.row, to_pitch = is_last ? job.panel.row : WIDTH;
 
     EACH_LANE sum[l] = ZERO;
     for (int g = depth; g < (s ? each : 0); g += DEPTH) EACH_LANE sum[l] += given[g * WIDTH + c];
@@ -83,10 +123,12 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
       if (c < job.reflections) t[c * job.t.row + j] = element;
     }
 
-    for (long base = top; base < bottom; base += CHUNK) {
+    long end = LANES > 1 && s && !is_last ? clamp(s + 1L, top, bottom) : bottom;
+    for (long base = top; base < end; base += CHUNK) {
       // Rows count from the chunk's first, and row `diagonal` is row j of the panel.
       int count = min(bottom - base, (long)CHUNK), diagonal = max(j - base, -2L);
-      __global Number *chunk = panel + base * pitch, *own = chunk + depth * pitch;
+      __global Number *chunk = from + base * pitch, *own = chunk + depth * pitch;
+      __global Number *back = to + (base + depth) * to_pitch;
       Number x[RUN][LANES];
       UNROLL for (int u = 0, k = depth; u < RUN; u++, k += DEPTH)
         EACH_LANE x[u][l] = k < count ? own[u * DEPTH * pitch + c] : ZERO;
@@ -108,15 +150,19 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
           x[u][l] = c > j ? reflected : c == j && k >= diagonal ? stored : x[u][l];
           sum[l] = plus_product(sum[l], row.next, x[u][l]);
         }
-        if (k < count) EACH_LANE own[u * DEPTH * pitch + c] = x[u][l];
+        if (k < count) EACH_LANE back[u * DEPTH * to_pitch + c] = x[u][l];
         if (k == diagonal + 1) EACH_LANE made[each * WIDTH + c] = x[u][l];
       }
       if (is_last) UNROLL for (int u = 0, k = depth; u < RUN; u++, k += DEPTH) {
         long i = base + k;
-        if (k < count) EACH_LANE v[i * pitch + c] = i > c ? x[u][l] : number(i == c);
+        if (k < count) EACH_LANE v[i * job.panel.row + c] = i > c ? x[u][l] : number(i == c);
       }
       SYNC;
     }
+#if LANES > 1
+    if (end < bottom)
+      sweep(compact + end * WIDTH, bottom - end, j, r.scale, effect, effect_on_next, sum);
+#endif
 
     EACH_LANE parts[depth][c] = sum[l];
     SYNC;

@@ -62,6 +62,8 @@ def check_eigh(a, triangle="L"):
         ((1, 6), "float32"),
         ((6, 1), "float32"),
         ((2, 70, 45), "complex128"),
+        ((2, 150, 140), "complex128"),
+        ((300, 330), "float32"),
     ],
 )
 def test_qr_has_the_signs_of_lapack(shape, dtype):

@@ -9,6 +9,7 @@ from .blocks import Alarm, Block, kernel, largest_group
 from .products import is_updated_often, subtract_product
 from .substitute import halfway
 
+_RUN = 8  # small matrices that one of a CPU's work-items takes
 _STRIP = 2048  # columns updated by one product, which also computes a useless triangle of them
 
 
@@ -18,7 +19,7 @@ def _group(device: Device) -> int:
 
 def panel_width(device: Device, dtype: np.dtype) -> int:
     """Return how many columns one launch factors: a work-item keeps them in 64 registers."""
-    return min(256 // dtype.itemsize, _group(device) // 2)
+    return 32 if device.style == "cpu" else min(256 // dtype.itemsize, _group(device) // 2)
 
 
 def factor(a: Block, lower: Block, alarm: Alarm) -> None:
@@ -50,11 +51,17 @@ def _update(a: Block, lower: Block, first: int, end: int) -> None:
 
 def _panel(a: Block, lower: Block, alarm: Alarm, width: int) -> None:
     device, (count, m, n) = a.device, a.shape
+    buffers, places = (a.buffer, lower.buffer, alarm.buffer), a.place + lower.place
+    if device.style == "cpu" and m == n:
+        kernel(device, a.dtype, "cholesky_cpu", GROUP=1, SIZE=width, RUN=_RUN).launch(
+            (ceil_div(count, _RUN),), (1,), *buffers, places + longs(n, count, alarm.stamp)
+        )
+        return
     group = team = _group(device)
     each = max(1, ceil_div(m - width, team - width))
     if m <= width and count > 1:  # for one matrix, a snug kernel is not worth its compile
         team = width = max(4, power_of_two_from(m))
-    job = a.place + lower.place + longs(m, n, count, each, alarm.stamp)
+    job = places + longs(m, n, count, each, alarm.stamp)
     kernel(device, a.dtype, "cholesky", GROUP=group, TEAM=team, WIDTH=width).launch(
-        (round_up(count * each * team, group),), (group,), a.buffer, lower.buffer, alarm.buffer, job
+        (round_up(count * each * team, group),), (group,), *buffers, job
     )

@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..._runtime.device import Device
-from ..._runtime.memory import allocate
+from ..._runtime.memory import Buffer
 from ..raw import longs
 from ..rounding import ceil_div, round_up
 from .blocks import SMALLEST_GROUP, Block, kernel, largest_group
 from .products import product, subtract_product
+from .substitute import halfway
 
 # The first column of a panel, and the V and T for which its reflections are I - V T V^H.
 Panel = tuple[int, Block, Block]
@@ -24,28 +25,46 @@ def panel_width(device: Device, dtype: np.dtype, columns: int) -> int:
     """Return the columns in a panel. Rows are padded to a multiple of it."""
     if _cooperates(device):
         return 8 if columns <= 8 else 16 if dtype.itemsize == 16 else 32
-    return 4 if columns <= 4 else 16
+    return 8 if columns <= 8 else 16
 
 
-def factor(work: Block, t: Block) -> list[Panel]:
-    """Replace matrices with R and the reflections below it, and fill `t` with each panel's T.
+def block_width(panel: int, reflections: int) -> int:
+    """Return how many reflections are applied together. Beyond a panel, their Ts must be merged."""
+    return panel if reflections <= 8 * panel else 8 * panel
 
-    `work` starts its buffer, and has padded rows. `t` has a panel's width, and a row for each
-    reflection.
+
+def factor(work: Block, v: Block, t: Block, width: int) -> list[Panel]:
+    """Replace matrices with R and the reflections below it, and return the blocks of those.
+
+    `work` has rows padded for panels of this `width`, and `v` lies in its own buffer just so. `t`
+    has a block's width, and a row for each reflection. For blocks of several panels, both are zero.
     """
-    device, (_, m, n) = work.device, work.shape
-    width, k = t.shape[2], t.shape[1]
-    buffer = allocate(device, work.shape[0] * work.strides[0] * work.dtype.itemsize)
-    v = Block(device, work.dtype, buffer, 0, work.shape, work.strides)
-    panels = []
-    for left in range(0, k, width):
-        right = min(left + width, k)
-        panel = left, v.part(left, m, left, right), t.part(left, right, 0, right - left)
-        _reflect(work.part(left, m, left, right), panel, width)
-        if left + width < n:
-            _apply(panel, work.part(left, m, left + width, n), True)
-        panels.append(panel)
-    return panels
+    (_, m, n), (_, k, block) = work.shape, t.shape
+    compact = work.new(m, width).buffer
+
+    def run(left: int, right: int, corner: int) -> Panel:
+        """Factor some columns of the block that begins at `corner`."""
+        square = t.part(left, right, left - corner, right - corner)
+        whole = left, v.part(left, m, left, right), square
+        if right - left <= width:
+            _reflect(work.part(left, m, left, right), whole, width, compact)
+            return whole
+        middle = left + halfway(right - left, width)
+        first = run(left, middle, corner)
+        _apply(first, work.part(left, m, middle, min(round_up(right, width), n)), True)
+        _, second_v, second_t = run(middle, right, corner)
+        between = product(v.part(middle, m, left, middle).transposed(True), second_v)
+        above = t.part(left, middle, middle - corner, right - corner)
+        subtract_product(above, first[2], product(between, second_t))
+        return whole
+
+    blocks = []
+    for left in range(0, k, block):
+        right = min(left + block, k)
+        blocks.append(run(left, right, left))
+        if (done := round_up(right, width)) < n:
+            _apply(blocks[-1], work.part(left, m, done, n), True)
+    return blocks
 
 
 def form_q(panels: list[Panel], identity: Block) -> None:
@@ -61,7 +80,7 @@ def _apply(panel: Panel, x: Block, adjoint: bool) -> None:
     subtract_product(x, v, product(t.transposed(True) if adjoint else t, inner))
 
 
-def _reflect(work: Block, panel: Panel, width: int) -> None:
+def _reflect(work: Block, panel: Panel, width: int, compact: Buffer) -> None:
     device, dtype, (count, m, steps), (_, v, t) = work.device, work.dtype, work.shape, panel
     if _cooperates(device):
         lanes, run = 1, 8
@@ -77,7 +96,7 @@ def _reflect(work: Block, panel: Panel, width: int) -> None:
     each = ceil_div(m, share)
     macros = {"GROUP": group, "WIDTH": width, "LANES": lanes, "DEPTH": depth, "RUN": run}
     launch = kernel(device, dtype, "qr_panel", **macros).launch
-    buffers = work.buffer, v.buffer, t.buffer, work.new(2 * (each + 1), width).buffer
+    buffers = work.buffer, v.buffer, t.buffer, work.new(2 * (each + 1), width).buffer, compact
     job, size = work.place + t.place + longs(m, steps, each, share), (count * each * group,)
     for span in [(0, steps)] if each == 1 else [(step, step) for step in range(steps + 1)]:
         launch(size, (group,), *buffers, job + longs(*span))
