@@ -116,7 +116,7 @@ class _Panels:
 
 @lru_cache(CACHED)
 def _choosing_group(device: Device, candidates: int, width: int) -> int:
-    """Return the smallest group that needs only one round, or else only two. Small ones are fast."""
+    """Return the smallest group, and so the fastest, that needs one round, or else two."""
     most = largest_group(device)
     if device.style == "cpu":  # one size is one compile
         return min(most, 128)
