@@ -25,14 +25,16 @@ typedef PAIRS(LIMB) Limbs;
 #define TO_WORDS JOIN(convert_, PAIRS(ulong))
 
 typedef struct {
-  VECTOR(ulong) first, second;  // the same in both lanes of a pair
+  PAIRS(ulong) first, second;
 } Block;
 
-INLINE VECTOR(ulong) in_both_lanes(PAIRS(ulong) x) {
-  VECTOR(ulong) both = (VECTOR(ulong))0;
-  both.even = x, both.odd = x;
-  return both;
-}
+// SPREAD gives both lanes of each pair its value from the lower half of a vector.
+#define TWICE(x) ((VECTOR(ulong))(x, x))
+#define SPREAD(x) (x).JOIN(SPREAD_, W)
+#define SPREAD_2 s00
+#define SPREAD_4 s0011
+#define SPREAD_8 s00112233
+#define SPREAD_16 s0011223344556677
 
 // The counter's upper half is `attempt`.
 INLINE Block philox(PAIRS(ulong) counter, uint attempt, ulong key) {
@@ -45,29 +47,30 @@ INLINE Block philox(PAIRS(ulong) counter, uint attempt, ulong key) {
     d = LOW_PRODUCT(a, 0xd2511f53u);
     a = next_a;
   }
-  Block block = {in_both_lanes(TO_WORDS(b) << 32 | (TO_WORDS(a) & 0xffffffffUL)),
-                 in_both_lanes(TO_WORDS(d) << 32 | (TO_WORDS(c) & 0xffffffffUL))};
+  Block block = {TO_WORDS(b) << 32 | (TO_WORDS(a) & 0xffffffffUL),
+                 TO_WORDS(d) << 32 | (TO_WORDS(c) & 0xffffffffUL)};
   return block;
 }
 
-// The body of a function that returns `expression` of each lane's `block`, and of `is_second`.
-#define RETURN_FROM_BLOCKS(type, at, start, attempt, key, expression)                   \
-  VECTOR(ulong) number = AS(ulong, at) >> 1;                                            \
-  VECTOR(long) is_second = (at & 1) != 0;                                               \
-  bool is_parted = ANY(number != in_both_lanes(number.even));                           \
-  type result = (type)0;                                                                \
-  PLAIN_LOOP for (bool again = false;; again = true) {                                  \
+// The body of a function that returns, for each lane, `expression` of its `block` and `is_second`.
+#define RETURN_FROM_BLOCKS(type, attempt, expression)                                     \
+  VECTOR(ulong) number = AS(ulong, at) >> 1;                                              \
+  VECTOR(long) is_second = (at & 1) != 0;                                                 \
+  bool is_parted = ANY(number != SPREAD(TWICE(number.even)));                             \
+  type result = (type)0;                                                                  \
+  PLAIN_LOOP for (bool again = false;; again = true) {                                    \
     Block block = philox((again ? number.odd : number.even) + start.s0, attempt, key.s0); \
-    type value = expression;                                                            \
-    result.odd = value.odd;                                                             \
-    result.even = again ? result.even : value.even;                                     \
-    if (again == is_parted) return result;                                              \
+    type value = expression;                                                              \
+    if (!is_parted) return value;                                                         \
+    result.odd = value.odd;                                                               \
+    if (again) return result;                                                             \
+    result.even = value.even;                                                             \
   }
 
 // 64 bits for each of the elements `at`.
-INLINE VECTOR(ulong) random_words(
-    VECTOR(long) at, VECTOR(ulong) start, VECTOR(ulong) key, uint attempt) {
-  RETURN_FROM_BLOCKS(VECTOR(ulong), at, start, attempt, key, is_second ? block.second : block.first)
+INLINE u64 random_words(i64 at, u64 start, u64 key, uint attempt) {
+  RETURN_FROM_BLOCKS(
+      u64, attempt, is_second ? SPREAD(TWICE(block.second)) : SPREAD(TWICE(block.first)))
 }
 
 #endif

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from math_support import differing, fetch, precise, samples, scattered, ulps
-from support import DEVICE, needs_fp64, needs_opencl, same
+from support import DEVICE, INTEGERS, needs_fp64, needs_opencl, same
 
 import clarray as xp
 from clarray._array.apply import apply
@@ -130,3 +130,15 @@ def test_a_few_of_each_kind():
     sine, quotient, rest = fetch([xp.sin(x), x / x[::-1], x % 3])
     assert ulps(sine, np.sin(precise(host))).max() <= 4
     assert not (differing(quotient, host / host[::-1]) | differing(rest, host % 3)).any()
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integer_division_beside_multiples_of_the_divisor(dtype):
+    """A quotient from a rounded inverse goes wrong there first."""
+    a, b = samples(np.dtype(dtype), 1 << 14)
+    near = (a // b * b)[:, None] + np.arange(-1, 2).astype(dtype)
+    a, b = np.r_[a, near.ravel()], np.r_[b, b.repeat(3)]
+    x, y = xp.asarray(a), xp.asarray(b)
+    results = fetch([x // y, x % y, xp.fmod(x, y), x // 7])
+    for result, expected in zip(results, (a // b, a % b, np.fmod(a, b), a // 7)):
+        np.testing.assert_array_equal(result, expected, strict=True)

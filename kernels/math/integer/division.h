@@ -1,52 +1,67 @@
 // Integer division as NumPy does it: it floors, and nothing traps.
 
-// C leaves x / 0 and MIN / -1 undefined. Dividing by 1 gives NumPy's answer for the second.
-INLINE T F(safe_divisor)(T a, T b) {
-#if IS_SIGNED
-  // Only MIN is negative both ways. On PoCL, comparing with it becomes a very slow masked load.
-  return (b == (S)0) | ((b == (S)-1) & ((a & F(negative)(a)) < (S)0)) ? (T)1 : b;
+// CPUs divide vectors only of floats. These multiply by the divisor's inverse, which a compiler
+// takes out of the loop when the divisor is a scalar.
+#if IS_CPU && (BITS <= 16 || (BITS == 32 && HAS_FP64))
+
+#if BITS <= 16
+#define REAL float
+#define REAL_BITS int
+#define REAL_ROUNDER 0x1.8p23f
 #else
-  return b == (S)0 ? (T)1 : b;
+#define REAL double
+#define REAL_BITS long
+#define REAL_ROUNDER 0x1.8p52
 #endif
+
+// Moved up by half a step, a quotient is too far from whole numbers for rounding to carry it across.
+INLINE T F(floor_divide)(T a, T b) {
+  VECTOR(REAL) divisor = CONVERT(REAL, b), inverse = divisor == 0 ? divisor : 1 / divisor;
+  VECTOR(REAL) near = fma(CONVERT(REAL, a), inverse, (fabs(inverse) - 1) / 2);
+  return CONVERT(S, AS(REAL_BITS, near + REAL_ROUNDER));
 }
 
-// C's quotient, by a safe divisor. CPUs divide vectors only of floats, and the quotient of whole
-// numbers that a float can hold never rounds up to the next whole number.
-INLINE T F(quotient)(T a, T b) {
-#if IS_CPU && BITS <= 16
-  return CONVERT(S, CONVERT(int, CONVERT(float, a) / CONVERT(float, b)));
-#elif IS_CPU && HAS_FP64 && BITS == 32
-  return CONVERT(S, CONVERT(double, a) / CONVERT(double, b));
-#elif IS_CPU && HAS_FP64
-  if (ANY(AS(ulong, F(absolute)(a) | F(absolute)(b)) >> 51 != 0)) return a / b;
-  const double rounder = 0x1.8p52;
-  const T bits = AS(S, (VECTOR(double))rounder);
-  VECTOR(double) near = (AS(double, a + bits) - rounder) / (AS(double, b + bits) - rounder);
-  return AS(S, TRUNC(near) + rounder) - bits;
+#undef REAL
+#undef REAL_BITS
+#undef REAL_ROUNDER
+
 #else
+
+#if IS_CPU && HAS_FP64
+
+// Neither estimate is too large. The first has 48 bits, and the second is short by one at most.
+INLINE VECTOR(ulong) F(unsigned_quotient)(VECTOR(ulong) a, VECTOR(ulong) b) {
+  VECTOR(double) inverse = (1 - 0x1p-50) / CONVERT(double, b);
+  VECTOR(ulong) first = CONVERT(ulong, CONVERT(double, a) * inverse), rest = a - first * b;
+  VECTOR(ulong) second = CONVERT(ulong, CONVERT(double, rest) * inverse);
+  return first + second - AS(ulong, rest - second * b >= b);
+}
+
+#else
+
+INLINE VECTOR(UNSIGNED) F(unsigned_quotient)(VECTOR(UNSIGNED) a, VECTOR(UNSIGNED) b) {
   return a / b;
-#endif
 }
 
-INLINE T F(fmod)(T a, T b) {
-  T divisor = F(safe_divisor)(a, b);
-  return F(subtract)(a, F(multiply)(F(quotient)(a, divisor), divisor));
+#endif
+
+// With unlike signs, the floor is the complement of (|a| - 1) / |b|.
+INLINE T F(floor_divide)(T a, T b) {
+  T unlike = AS(S, ((a ^ b) < (S)0) & (a != (S)0)), size = b == (S)0 ? (T)1 : F(absolute)(b);
+  T top = F(add)(F(absolute)(a), unlike);
+  return b == (S)0 ? b : AS(S, F(unsigned_quotient)(AS(UNSIGNED, top), AS(UNSIGNED, size))) ^ unlike;
 }
+
+#endif
 
 INLINE T F(remainder)(T a, T b) {
-  T rest = F(fmod)(a, b);
-#if IS_SIGNED
-  rest += b & (rest != (S)0) & ((rest ^ b) < (S)0);
-#endif
-  return rest;
+  return b == (S)0 ? b : F(subtract)(a, F(multiply)(F(floor_divide)(a, b), b));
 }
 
-INLINE T F(floor_divide)(T a, T b) {
-  T divisor = F(safe_divisor)(a, b), quotient = F(quotient)(a, divisor);
-#if IS_SIGNED
-  quotient += (F(multiply)(quotient, divisor) != a) & ((a ^ divisor) < (S)0);
-#endif
-  return b == (S)0 ? (T)0 : quotient;
+// C's remainder has the dividend's sign.
+INLINE T F(fmod)(T a, T b) {
+  T rest = F(remainder)(a, b);
+  return (rest != (S)0) & ((a ^ b) < (S)0) ? F(subtract)(rest, b) : rest;
 }
 
 INLINE T F(gcd)(T a, T b) {
@@ -59,6 +74,6 @@ INLINE T F(gcd)(T a, T b) {
 }
 
 INLINE T F(lcm)(T a, T b) {
-  T share = F(quotient)(a, F(safe_divisor)(a, F(gcd)(a, b)));
+  T share = F(floor_divide)(a, F(gcd)(a, b));
   return F(multiply)(F(absolute)(share), F(absolute)(b));
 }

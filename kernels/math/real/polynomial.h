@@ -3,9 +3,19 @@
 //
 // Coefficients are Chebyshev fits of the function named beside them, highest power first.
 
+// A CPU waits for each step of Horner's rule, so there the high powers of a long polynomial take two
+// chains side by side. The last steps, which set the error, are the same.
 INLINE T F(polynomial)(T x, const S *terms, int count) {
+  int shared = IS_CPU && count >= 7 ? (count - 2) & ~1 : 1;
   T sum = (T)terms[0];
-  UNROLL for (int i = 1; i < count; i++) sum = fma(sum, x, (T)terms[i]);
+  if (shared > 1) {
+    T square = x * x, other = (T)terms[1];
+    UNROLL for (int i = 2; i < shared; i += 2) {
+      sum = fma(sum, square, (T)terms[i]), other = fma(other, square, (T)terms[i + 1]);
+    }
+    sum = fma(sum, x, other);
+  }
+  UNROLL for (int i = shared; i < count; i++) sum = fma(sum, x, (T)terms[i]);
   return sum;
 }
 

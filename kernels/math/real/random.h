@@ -49,12 +49,13 @@ INLINE T F(normal_from)(Block block, i64 is_second) {
       -6.329398398038358e-09, 4.71067842090378e-07, -2.520203902846228e-05, 0.0009192602745469008,
       -0.020863480763340776, 0.2536695079010478, -1.2337005501361697};
 #endif
-  T r = CONVERT(S, AS(long, block.second << 2)) * TWO_TO(-64), z = r * r;
-  T sine = r * F(unfused_polynomial)(z, TERMS(odd));
-  T cosine = 1 + z * F(unfused_polynomial)(z, TERMS(even));
-  VECTOR(UNSIGNED) top = CONVERT(UNSIGNED, block.second >> (64 - BITS));
-  T radius = FLIP_SIGN(F(sqrt)(2 * F(exponential_from)(block.first)), AS(S, top));
-  return radius * ((AS(MASK, top << 1) ^ CONVERT(MASK, is_second)) < 0 ? sine : cosine);
+  T r = CONVERT(S, AS(long, TWICE(block.second) << 2)) * TWO_TO(-64), z = r * r;
+  T top = AS(S, CONVERT(UNSIGNED, TWICE(block.second) >> (64 - BITS)));
+  T radius = FLIP_SIGN(F(sqrt)(2 * F(exponential_from)(TWICE(block.first))), top);
+  T sine = radius * (r * F(unfused_polynomial)(z, TERMS(odd)));
+  T cosine = radius * (1 + z * F(unfused_polynomial)(z, TERMS(even)));
+  VECTOR(MASK) has_sine = AS(MASK, AS(UNSIGNED, SPREAD(top)) << 1) ^ CONVERT(MASK, is_second);
+  return has_sine < 0 ? SPREAD(sine) : SPREAD(cosine);
 }
 
 INLINE T F(random_uniform)(i64 at, u64 start, u64 key) {
@@ -67,5 +68,5 @@ INLINE T F(random_exponential)(i64 at, u64 start, u64 key) {
 }
 
 INLINE T F(random_normal)(i64 at, u64 start, u64 key) {
-  RETURN_FROM_BLOCKS(T, at, start, 0, key, F(normal_from)(block, is_second))
+  RETURN_FROM_BLOCKS(T, 0, F(normal_from)(block, is_second))
 }
