@@ -222,7 +222,7 @@ class ndarray:
         host = self._host()
         if copy or (dtype is not None and np.dtype(dtype) != host.dtype):
             return host.astype(host.dtype if dtype is None else dtype, copy=False)
-        host.flags.writeable = False
+        host.flags.writeable = self._is_scalar  # NumPy copies its scalars too
         return host
 
     def __bool__(self) -> bool:

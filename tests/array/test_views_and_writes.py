@@ -65,6 +65,15 @@ def test_an_element_acts_as_a_scalar():
     assert f"{x.sum():03d}" == "011"
 
 
+def test_a_scalar_becomes_a_writable_array_of_its_own():
+    x = xp.arange(3.0, dtype=np.float32)
+    for scalar in (x[2], x.max()):
+        host = np.asarray(scalar)
+        host *= 0.5
+        assert (host, float(scalar)) == (1, 2)
+    assert not np.asarray(x[2, ...]).flags.writeable
+
+
 def test_no_write_is_lost():
     x = xp.zeros(3, np.float32)
     with pytest.raises(ValueError, match="read-only"):
