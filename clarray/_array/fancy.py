@@ -19,10 +19,11 @@ from .._runtime.device import Device
 from .._runtime.programs import BuildError, report_refusal
 from .apply import apply, apply_into
 from .convert import as_array, common_device, convert
+from .extents import surely_within
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .scan import missing_loop
-from .selection import Index, Selection, Valid, always_fit, out_of_bounds, weighted_sum
+from .selection import Index, Selection, Valid, out_of_bounds, weighted_sum
 from .sort import sort_carrying, sort_real
 from .values import edge_of, obstacle, positions, stored, uninitialised
 from .vectors import contiguous, masked, vector
@@ -69,9 +70,14 @@ def _gather_slices(x: ndarray, offsets: Edge, others: Shape, strides: Shape, pla
 def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
     """The most common key has a short way: one launch checks the indices and finds the offsets."""
     device, shape, strides = node_of(x).device, x._layout.shape, x._layout.strides
+    others = shape[:axis] + shape[axis + 1 :], strides[:axis] + strides[axis + 1 :]
+    if surely_within(indices, shape[axis]):
+        index = Index(convert(indices, INT64), shape[axis], strides[axis])
+        return _gather_slices(x, edge_of(weighted_sum([index])), *others, axis)
+    if len(shape) == 1:
+        return _read_elements(x, indices)
     offsets = evaluate.allocate(device, layout(INT64, indices._layout.shape))
     check = BoundsCheck(device, contiguous(indices), shape[axis], strides[axis], offsets.buffer)
-    others = shape[:axis] + shape[axis + 1 :], strides[:axis] + strides[axis + 1 :]
     result = _gather_slices(x, offsets.whole, *others, axis)
     if not check.wait()[0]:
         raise out_of_bounds(indices, axis, shape[axis])
@@ -111,9 +117,8 @@ def _read(device: Device, x: ndarray, key: Key) -> ndarray:
         and min(view.size, last._layout.size, len(last._layout.shape))
         and node_of(last).device is device
         and all([item.__class__ is slice and item == _ALL for item in key[:-1]])
-        and not always_fit(last._layout.dtype, view.shape[len(key) - 1])
     ):
-        return _read_slices(x, last, len(key) - 1) if x.ndim > 1 else _read_elements(x, last)
+        return _read_slices(x, last, len(key) - 1)
     chosen = Selection(x, key)
     if not chosen.arrays:  # scalars select a view, but 0-d arrays a copy
         copies = any(i.__class__ in (ndarray, np.ndarray) for i in _for_numpy(key))

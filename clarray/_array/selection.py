@@ -10,6 +10,7 @@ from .._engine.layout import Shape, collapse
 from .._engine.select import BoundsCheck
 from .apply import broadcast_shapes
 from .convert import as_array, convert
+from .extents import surely_distinct, surely_within
 from .ndarray import ndarray, node_of
 from .registry import IMPLEMENTATIONS
 from .transfer import to_host
@@ -75,11 +76,6 @@ def out_of_bounds(indices: Any, axis: int, size: int) -> IndexError:
     host = np.asarray(indices).astype(INT64)
     bad = host[(host < -size) | (host >= size)][0]
     return IndexError(f"index {bad} is out of bounds for axis {axis} with size {size}")
-
-
-def always_fit(dtype: np.dtype, size: int) -> bool:
-    """Say whether every value of a dtype is a position in an axis, as bytes are in 256 colours."""
-    return dtype.kind == "u" and size >> 8 * dtype.itemsize > 0
 
 
 class Selection:
@@ -169,8 +165,9 @@ class Selection:
             ) from None
         for number, item, source in unchecked if 0 not in block else ():
             values, size, stride, *_ = found[number]
-            if always_fit(item.dtype, size):
-                wraps = False
+            distinct = False
+            if item.__class__ is ndarray and surely_within(item, size):
+                wraps, distinct = False, surely_distinct(item)
             elif item.__class__ is ndarray:
                 dense = stored(item) if item._layout.is_dense else contiguous(item)
                 self._checks.append((BoundsCheck(self.device, dense, size), item, source, size))
@@ -181,7 +178,7 @@ class Selection:
                 if low < -size or host.max() >= size:
                     raise out_of_bounds(item, source, size)
                 wraps = low < 0
-            found[number] = Index(convert(values, INT64), size, stride, wraps)
+            found[number] = Index(convert(values, INT64), size, stride, wraps, distinct)
         return found, block
 
     def confirm(self) -> bool:

@@ -32,6 +32,7 @@ def writable(target: ndarray) -> Strided:
         node = node_of(target)
         evaluate.evaluate([node])
         evaluate.evaluate(evaluate.dependents(node))
+        node.extent = 0
         return Strided(node.buffer, target._offset, target._layout)
 
 
@@ -103,6 +104,7 @@ def write_edge(target: ndarray, value: Edge) -> None:
                 _move_house(owner, value, target._offset, view, border)
                 return
             evaluate.evaluate(waiting)
+        node.extent = 0
         evaluate.assign(value, node, target._offset, view)
 
 

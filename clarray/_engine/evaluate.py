@@ -13,7 +13,7 @@ from . import rows as row_fusion
 from .along import plan_along
 from .dtypes import INT64, needs_fp64
 from .elementwise import plan_elementwise
-from .graph import FOLD_DEPTH, LOAD_COST, SHARED, Edge, Node, all_pending, lately_pending, reach
+from .graph import LOAD_COST, SHARED, Edge, Node, all_pending, lately_pending, reach
 from .interpret import interpret
 from .layout import CACHED, Layout, Strided, as_table, dense_like, layout, may_overlap
 from .loops import COPY, Loop, cast, look_up
@@ -25,6 +25,7 @@ from .trace import Trace
 # A chain of this many operations is computed before it grows. It bounds both the size of kernels
 # and how long an old input stays alive.
 MAX_DEPTH = 48
+_FOLD_DEPTH = 8  # what a reduction counts for, since it costs a kernel another pass
 
 # A compile takes as long as some thousand launches. So once a process has met many expressions, a
 # new one over fewer elements than this runs one operation at a time, until it is seen again. The
@@ -63,10 +64,10 @@ def defer_fold(device: Device, rows: Schedule, layout: Layout, fold: Loop, sourc
     with lock:
         node = Node(device, layout, fold, (source,))
         node.rows, node.cost = rows, LOAD_COST
-        node.depth += FOLD_DEPTH - 1
+        node.depth += _FOLD_DEPTH - 1
         if rows.size >= FUSE_AT_ONCE:
             evaluate(row_fusion.displaced_by(node))
-        if node.depth > MAX_DEPTH - 2 * FOLD_DEPTH or not current().fusion:
+        if node.depth > MAX_DEPTH - 2 * _FOLD_DEPTH or not current().fusion:
             evaluate([node])
     return node
 
@@ -300,8 +301,7 @@ def finish(
         if planner:
             raise
         interpret(device, trace, refusal)
-    for node in trace.inlined:
-        node.uses += 1
+    trace.note_uses()
     for edge, buffer in zip(edges, buffers):
         edge[0].store(buffer)
 

@@ -1,7 +1,7 @@
 """The expression graph: values that are stored in a buffer, or pending on other values."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import ref
 
 from .._runtime.context import lock
@@ -11,16 +11,12 @@ from .dtypes import INT64
 from .layout import Layout, layout
 from .loops import Loop
 
-if TYPE_CHECKING:
-    from .schedule import Schedule
-
 # An operand: (node, offset, layout) is a view of a node, already broadcast to the shape of what
 # reads it. (None, number, 0-d layout) is a constant. Plain tuples, because they are made per call.
 Edge = tuple[Any, Any, Layout]
 
 LOAD_COST = 4  # of reading a stored value, in the op table's units
 _MAX_COST = 1 << 20
-FOLD_DEPTH = 8  # what a reduction adds to the depth of a graph: it costs a kernel another pass
 
 # Most nodes are stored or dropped before anybody asks what reads their inputs. So they are entered
 # among those readers only when somebody does, or in batches.
@@ -50,15 +46,16 @@ class Node:
         "cost",  # of computing one element, pending inputs included
         "depth",  # of the pending graph below
         "device",
+        "extent",  # bounds on stored integers, or how often those were wanted: see extents.py
         "layout",
         "loop",
         "owner",  # call it for the array whose value this is, if that is alive
         "readers",  # None until `link` has found one
-        "rows",  # set only for a reduction
-        "uses",  # kernels that have computed this node without storing it
+        "rows",  # the schedule of this reduction, or of one that was pending below when it was made
+        "uses",  # how often kernels have computed this node without storing it
     )
 
-    rows: "Schedule"
+    rows: Any
 
     def __init__(
         self, device: Device, layout: Layout, loop: Loop | None, args: tuple[Edge, ...]
@@ -70,18 +67,23 @@ class Node:
         self.buffer: Buffer = None
         self.owner: Callable[[], Any] = nobody
         self.readers: _Readers | None = None
-        self.uses = 0
+        self.uses: float = 0
+        self.extent: tuple[int, int] | int = 0
         if loop is None:
-            self.cost, self.depth = LOAD_COST, 0
+            self.cost, self.depth, self.rows = LOAD_COST, 0, None
             return
-        cost, depth = loop.cost, 0
+        cost, depth, rows = loop.cost, 0, None
         for source, _, view in args:
             if source is not None:
                 if source.depth > depth:
                     depth = source.depth
+                    rows = source.rows or rows
+                elif rows is None:
+                    rows = source.rows
                 if source.layout.size >= view.size:  # a broadcast operand is paid for elsewhere
                     cost += source.cost
-        self.cost, self.depth = cost if cost < _MAX_COST else _MAX_COST, depth + 1
+        self.cost = cost if cost < _MAX_COST else _MAX_COST
+        self.depth, self.rows = depth + 1, rows
         _unlinked.append(ref(self))
         if len(_unlinked) > _BATCH:
             link()
@@ -89,7 +91,7 @@ class Node:
     def store(self, buffer: Buffer) -> None:
         """Make this a stored node, and let go of its inputs."""
         self.buffer, self.loop, self.args = buffer, None, ()
-        self.cost, self.depth = LOAD_COST, 0
+        self.cost, self.depth, self.rows = LOAD_COST, 0, None
 
     def pending_readers(self) -> list["Node"]:
         """Return the pending nodes that were built on this one."""

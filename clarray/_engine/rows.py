@@ -3,7 +3,7 @@
 from weakref import ref
 
 from .._runtime.memory import bytes_in_use
-from .graph import FOLD_DEPTH, Edge, Node, reach
+from .graph import Edge, Node
 from .schedule import Schedule
 from .trace import Trace
 
@@ -65,12 +65,6 @@ def _trace_rows(nodes: list[Node], rows: Schedule) -> Trace:
     return Trace([_edge(node, rows) for node in nodes], rows)
 
 
-def _deep_sources(node: Node) -> list[Node]:
-    if node.loop is None or node.loop.combine:
-        return []
-    return [source for source in node.sources() if source.depth >= FOLD_DEPTH]
-
-
 def trace_nodes(nodes: list[Node]) -> Trace:
     """Trace pending nodes of one shape, or reductions on one schedule.
 
@@ -78,21 +72,16 @@ def trace_nodes(nodes: list[Node]) -> Trace:
     as part of that reduction's kernel.
     """
     first = nodes[0]
-    if first.loop.combine:  # type: ignore[union-attr]
-        trace = _trace_rows(nodes, first.rows)
-        if len(trace.folds) > MAX_FOLDS:
-            inner = [fold for fold in trace.folds if fold not in nodes]
-            trace.blockers += inner or trace.folds[:MAX_FOLDS]
-        return trace
-    plain = Trace([(first, 0, first.layout)] if len(nodes) == 1 else [node.whole for node in nodes])
-    if not plain.blockers:
-        return plain
-    for below in reach(plain.blockers, _deep_sources):
-        if below.loop and below.loop.combine:
-            rows = below.rows
-            if rows.segments == 1 and first.layout.size in (rows.size, rows.outputs):
-                fused = _trace_rows(nodes, rows)
-                if 0 < len(fused.folds) <= MAX_FOLDS and not set(nodes) & set(fused.blockers):
-                    return fused
-                break
-    return plain
+    rows = first.rows if len(nodes) == 1 else next((n.rows for n in nodes if n.rows), None)
+    if rows is not None:
+        if first.loop.combine:  # type: ignore[union-attr]
+            trace = _trace_rows(nodes, rows)
+            if len(trace.folds) > MAX_FOLDS:
+                inner = [fold for fold in trace.folds if fold not in nodes]
+                trace.blockers += inner or trace.folds[:MAX_FOLDS]
+            return trace
+        if rows.segments == 1 and first.layout.size in (rows.size, rows.outputs):
+            trace = _trace_rows(nodes, rows)
+            if 0 < len(trace.folds) <= MAX_FOLDS and set(nodes).isdisjoint(trace.blockers):
+                return trace
+    return Trace([(first, 0, first.layout)] if len(nodes) == 1 else [node.whole for node in nodes])

@@ -16,6 +16,7 @@ from .rounding import ceil_div, power_of_two_from
 from .space import CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
 
 BLOCK = 16  # steps added one after another; at most as many blocks are then added in turn
+_FEW = 1 << 12  # elements, for which a saved launch matters more than empty lanes do
 
 
 def defaults(device: Device) -> dict[str, int]:
@@ -50,6 +51,8 @@ class Schedule:
         sizes = [shape[axis] for axis in reduced]
 
         shortest = 2 * width if self.gpu else 10  # below this, most lanes would be empty
+        if self.size <= _FEW:
+            shortest = 1
         self.along = not self.kept or (order[-1] in reduced and math.prod(sizes) >= shortest)
         if self.along:
             self.in_row = count_row_axes(sizes, width, math.inf if self.gpu else 128)

@@ -5,7 +5,7 @@ from typing import Any
 
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
-from .graph import LOAD_COST, POSITIONS, Edge, Node, link, superseded
+from .graph import LOAD_COST, POSITIONS, Edge, Node, link, reach, superseded
 from .layout import Layout, Table, see_through
 from .schedule import Schedule, is_per_row
 from .steps import CONSTANT, POSITION, STORE, decode
@@ -17,6 +17,7 @@ MAX_OPERANDS = 48
 # Under a broadcast a node is computed once per copy. That is accepted if all the waste is less than
 # the work that fits in a launch, or for a few copies of a load and an operation or two.
 _CHEAP_TO_REPEAT = LOAD_COST + 2
+_CHEAP_FOR_A_NAME = 4 * LOAD_COST
 _MANY_COPIES = 16
 _LAUNCH_COST = {"cpu": 1 << 19, "gpu": 1 << 25}
 
@@ -26,9 +27,24 @@ _CHEAP_FOR_A_ROW = 48
 # Writing a value costs about this much, and each later use saves the node's cost less a load.
 _STORE_COST = 6
 
+# Storing this many elements takes less time than Python would to trace their work again.
+_SMALL = {"cpu": 1 << 14, "gpu": 1 << 20}
+
 
 def _worth_storing(node: Node) -> bool:
     return node.uses * (node.cost - LOAD_COST) >= _STORE_COST
+
+
+def _is_small(node: Node) -> bool:
+    return node.layout.size <= _SMALL[node.device.kind]
+
+
+def _replaces_an_input(node: Node) -> bool:
+    """Say whether a value has several inputs, and keeps one alive that is as large as itself."""
+    return node.cost > 2 * LOAD_COST and any(
+        below.loop is None and below.layout.nbytes >= node.layout.nbytes and not below.is_named
+        for below in reach([node], Node.sources)
+    )
 
 
 def _covers(view: Layout, node: Node) -> bool:
@@ -90,7 +106,7 @@ class Trace:
                     continue
                 code.append(loop)
                 self.inlined[node] = edge
-                if node.uses:
+                if node.uses or (node.owner() is not None and edge not in roots):
                     self.is_plain = False
                 todo += args[::-1]
             elif node is POSITIONS:
@@ -121,7 +137,10 @@ class Trace:
             wasteful = (view.size - size) * node.cost > _LAUNCH_COST[node.device.kind]
             if wasteful and not (cheap and view.size < _MANY_COPIES * size):
                 return None
+            # What will be wanted again is better stored now than computed in every kernel.
             if _worth_storing(node) and not _covers(view, node):
+                return None
+            if view.size > size and node.cost > _CHEAP_FOR_A_NAME and node.is_named:
                 return None
         args = []
         for source, start, operand in node.args:
@@ -186,10 +205,26 @@ class Trace:
             needs.append(bits)
         return cuts
 
+    def _should_store(self, node: Node) -> bool:
+        if node.cost <= LOAD_COST:
+            return False
+        if not (_worth_storing(node) or _is_small(node) or _replaces_an_input(node)):
+            return False
+        view, rows = self.inlined[node][2], self.rows
+        if rows and rows.segments == 1 and node.layout.size == rows.outputs:
+            return view is rows.per_row(view.dtype)
+        return _covers(view, node)
+
+    def note_uses(self) -> None:
+        """Record that the kernel has run. Computing a part of a node counts for less."""
+        for node, (_, _, view) in self.inlined.items():
+            node.uses += 1 if 2 * view.size > node.layout.size else 0.25
+
     def settle(self, wanted: list[Node]) -> tuple[list[Node], list[Edge]]:
         """Return the other nodes to store beside `wanted`, and loads whose buffers become free.
 
-        A node that outlives this kernel is stored if it is a reduction, or was computed before.
+        A node that outlives this kernel is stored if it is a reduction, is small, was computed
+        before, or replaces an input, as the next state in a loop does.
         """
         inlined, kept, room = self.inlined, [], 4  # room for elementwise values
         needed: set[Node] = set()  # by nodes that stay pending
@@ -204,7 +239,7 @@ class Trace:
             if node not in wanted and outlives(node):
                 if node in self.folds:
                     kept.append(node)
-                elif room and _worth_storing(node) and _covers(inlined[node][2], node):
+                elif room and self._should_store(node):
                     room -= 1
                     kept.append(node)
                 else:
