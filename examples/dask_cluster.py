@@ -30,6 +30,7 @@ def main() -> None:
             LocalCluster(n_workers=args.workers, device_memory_limit=args.device_memory)
         )
         client = stack.enter_context(Client(cluster))
+        client.wait_for_workers(1)
         for address, device in client.run(lambda: str(xp.empty(0).device)).items():
             print(f"{address}: {device}")
 

@@ -124,6 +124,24 @@ def test_more_data_than_the_devices_hold_and_a_killed_worker(client, tmp_path):
     assert len(before - set(client.nthreads())) == 1
 
 
+@needs_opencl
+def test_workers_take_the_devices_in_turn():
+    from clarray.dask import LocalCluster
+
+    class Idle(distributed.deploy.spec.ProcessInterface):
+        """Notes its device, and starts no process."""
+
+        def __init__(self, *args, env, **kwargs):
+            super().__init__()
+            self.device = xp.devices()[int(env["CLARRAY_DEVICE"])]
+
+    options = {"worker_class": Idle, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster([DEVICE, "host"], host="127.0.0.1", **options) as cluster:
+        cluster.scale(3)
+        cluster.sync(cluster._correct_state)
+        assert [cluster.workers[i].device.is_host for i in range(3)] == [False, True, False]
+
+
 def test_bad_arguments_start_nothing():
     from clarray.dask import LocalCluster
 
