@@ -176,5 +176,6 @@ class Linear(torch.nn.Linear):
         self.on = on
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
+        """Return `input @ weight.T + bias`."""
         result = matmul(input, self.weight.mT, on=self.on)
         return result if self.bias is None else result + self.bias.to(result.dtype)

@@ -1,9 +1,10 @@
-"""The Python in the README and the manual runs, and their links lead somewhere."""
+"""The Python in the README and the manual runs, links lead somewhere, and nothing is stale."""
 
 import re
 from pathlib import Path
 
 import pytest
+from reference_pages import anchor, pages
 
 import clarray as xp
 
@@ -25,10 +26,6 @@ def test_page(page, tmp_path, monkeypatch):
             exec(compile(block, str(page), "exec"), names)
 
 
-def anchor(heading):
-    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for path, section in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
@@ -37,3 +34,8 @@ def test_links(page):
         if section:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert section in map(anchor, headings)
+
+
+def test_generated_pages_are_current_and_every_public_name_has_a_docstring():
+    for path, text in pages().items():
+        assert path.read_text("utf-8") == text, "run: PYTHONPATH=. python tests/reference_pages.py"

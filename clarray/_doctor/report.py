@@ -36,7 +36,7 @@ def _rung(device: Device, dtype: np.dtype) -> str:
 
 def _capabilities(device: Device) -> dict[str, Any]:
     verdict = probe.verdict(device.context)
-    on_host = {"linalg's factorisations, fft and other functions": "they have no kernels"}
+    on_host = {"eig, large eigh and svd, and rarer functions": "they have no kernels"}
     if not device.fp64:
         why = "CLARRAY_DISABLE has fp64" if "fp64" in device.disabled else "there is no cl_khr_fp64"
         on_host = {"float64 and complex128": why} | on_host

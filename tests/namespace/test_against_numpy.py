@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from functools import cache
 from types import ModuleType
 
-import coverage_page
 import numpy as np
 import pytest
 from numpy_cases import ON_DEVICE, ON_HOST, PARTLY_ON_HOST, by_function
@@ -166,8 +165,3 @@ def public_functions(module=xp, twin=np, prefix=""):
 
 def test_every_public_function_has_a_case():
     assert set(public_functions()) - DEVICE_CASES.keys() - HOST_CASES.keys() == set()
-
-
-def test_the_coverage_page_is_current():
-    current = coverage_page.PAGE.read_text(encoding="utf-8")
-    assert current == coverage_page.text(), "run: PYTHONPATH=. python tests/coverage_page.py"
