@@ -36,7 +36,7 @@ HOST_CASES = by_function(ON_HOST, *PARTLY_ON_HOST.values())
 TESTED_ELSEWHERE = {
     *("load", "loadtxt", "save", "savetxt", "savez", "savez_compressed"),
     *("__array_namespace_info__", "devices", "options", "profile", "synchronize"),
-    *("Device", "ndarray", "ufunc", "blas", "random", "special"),
+    *("Device", "ndarray", "ufunc", "blas", "opencl", "random", "special"),
 }
 
 
