@@ -1,6 +1,6 @@
 """GPT-2 text generation with a key-value cache, in Array API code that runs on any library.
 
-    python examples/gpt2.py "The best way to learn" [--dtype float16] [--xp numpy] [--model FOLDER]
+    python examples/gpt2.py "Once upon a time" [--dtype float16] [--xp numpy] [--model FOLDER]
 
 Needs `pip install safetensors tokenizers huggingface_hub`. The first run downloads 350 MB.
 """
@@ -121,7 +121,7 @@ def main():
     from tokenizers import Tokenizer
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("prompt", nargs="?", default="The best way to learn a language is")
+    parser.add_argument("prompt", nargs="?", default="Once upon a time, there was a")
     parser.add_argument("--model", default="distilbert/distilgpt2", help="a name or a folder")
     parser.add_argument("--tokens", type=int, default=50)
     parser.add_argument("--dtype", default="float32", choices=["float16", "float32"])
