@@ -39,3 +39,8 @@ def test_links(page):
 def test_generated_pages_are_current_and_every_public_name_has_a_docstring():
     for path, text in pages().items():
         assert path.read_text("utf-8") == text, "run: PYTHONPATH=. python tests/reference_pages.py"
+
+
+def test_the_index_has_every_page():
+    index = (ROOT / "docs" / "index.md").read_text("utf-8")
+    assert {page.name for page in PAGES[1:] if f"({page.name})" not in index} == {"index.md"}
