@@ -35,6 +35,7 @@ FIRST_FEW = 24
 
 _MAX_OUTPUTS = 8  # of one kernel; more would make each combination of results a new compile
 _HEADROOM = 64 << 20  # growth in memory use that is never worth a search for old inputs
+_WATCHED = 1 << 14  # bytes; smaller allocations never start that search
 
 # A pending value needs no memory if it is only reduced, so it may exceed the device's. Beyond this
 # many bytes it is taken for a mistake.
@@ -108,8 +109,9 @@ def allocate(device: Device, layout: Layout) -> Node:
         return node
     if overdue := row_fusion.overdue():
         evaluate(overdue)
-    used = memory.bytes_in_use(device)
-    if used + layout.nbytes > _watermarks.get(device, _HEADROOM):
+    is_watched = layout.nbytes >= _WATCHED
+    used = memory.bytes_in_use(device) if is_watched else 0
+    if is_watched and used + layout.nbytes > _watermarks.get(device, _HEADROOM):
         memory.check_size(device, layout.nbytes)
         _release_inputs(device, 2)
         used = memory.bytes_in_use(device)
@@ -120,9 +122,10 @@ def allocate(device: Device, layout: Layout) -> Node:
         if not _release_inputs(device, 1):
             raise
         node.buffer = memory.allocate(device, layout.nbytes)
-    used += layout.nbytes
-    mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
-    _watermarks[device] = min(mark, _watermarks.get(device, mark))
+    if is_watched:
+        used += layout.nbytes
+        mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
+        _watermarks[device] = min(mark, _watermarks.get(device, mark))
     return node
 
 

@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 from weakref import WeakSet
 
 import pyopencl as cl
-from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+from .pool import Pool
 
 # Guards kernel arguments and the expression graph. One lock serves all devices: it is held only
 # while work is being enqueued.
@@ -38,7 +39,7 @@ class Context:
         self.prefers_binaries = device.kind == "cpu" and "Intel" in device.platform
         self.cl = borrowed or cl.Context([device.cl])
         self.queue = cl.CommandQueue(self.cl, device.cl)
-        self.pool = MemoryPool(ImmediateAllocator(self.queue))
+        self.pool = Pool(self.queue, min(device.max_buffer, device.memory // 8))
         self.programs = Bounded()
         self.refusals = Bounded()  # what the compiler said of sources that it could not build
         self.has_reported_refusal = False

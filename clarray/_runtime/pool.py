@@ -1,0 +1,76 @@
+"""Reusing device memory: asking the driver for it is slow, and so is filling fresh memory."""
+
+import threading
+from bisect import bisect_left, insort
+
+import pyopencl as cl
+from pyopencl.tools import ImmediateAllocator, MemoryPool, PooledBuffer
+
+_LARGE = 1 << 20
+_SLACK = 1.25  # a buffer may be this much larger than was asked for
+_GROWTH = 16  # an array that keeps growing gets this fraction more
+
+
+class Pool:
+    """pyopencl's pool for small buffers. Large ones have exact sizes, and serve for nearby sizes.
+
+    Each large size has a pool of its own, which tells how many of its buffers are idle.
+    """
+
+    def __init__(self, queue: cl.CommandQueue, largest: int) -> None:
+        """A buffer is not made larger than was asked for beyond `largest` bytes."""
+        self._largest = largest
+        self._allocator = ImmediateAllocator(queue)
+        self._small = MemoryPool(self._allocator)
+        self._large: dict[int, MemoryPool] = {}
+        self._sizes: list[int] = []  # the keys of that, in order
+        self._large_bytes = 0
+        self._lock = threading.RLock()
+
+    @property
+    def managed_bytes(self) -> int:
+        """The size of all buffers, idle ones included."""
+        return self._small.managed_bytes + self._large_bytes
+
+    @property
+    def active_bytes(self) -> int:
+        """The size of the buffers that are in use."""
+        return self._small.active_bytes + sum([p.active_bytes for p in [*self._large.values()]])
+
+    def allocate(self, size: int) -> PooledBuffer:
+        """Return a buffer, which comes back when it is dropped."""
+        if size < _LARGE:
+            return self._small.allocate(size)
+        with self._lock:
+            first = bisect_left(self._sizes, size)
+            for own in self._sizes[first : bisect_left(self._sizes, size * _SLACK)]:
+                if self._large[own].held_blocks:
+                    return self._large[own].allocate(own)
+            # The new buffer can stand in for idle ones that are a little smaller.
+            smaller = self._sizes[bisect_left(self._sizes, size / _SLACK) : first]
+            self._free(smaller)
+            if smaller and size not in self._large and size - smaller[-1] < size // _GROWTH:
+                size = max(size, min(size + size // _GROWTH, self._largest))
+            if size not in self._large:
+                self._large[size] = MemoryPool(self._allocator, leading_bits_in_bin_id=20)
+                insort(self._sizes, size)
+            buffer = self._large[size].allocate(size)
+            self._count()
+            return buffer
+
+    def free_held(self) -> None:
+        """Give all idle buffers back to the driver."""
+        with self._lock:
+            self._small.free_held()
+            self._free(self._sizes[:])
+
+    def _free(self, sizes: list[int]) -> None:
+        for size in sizes:
+            self._large[size].free_held()
+            if not self._large[size].active_blocks:
+                del self._large[size]
+                self._sizes.remove(size)
+        self._count()
+
+    def _count(self) -> None:
+        self._large_bytes = sum([pool.managed_bytes for pool in self._large.values()])

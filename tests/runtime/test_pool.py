@@ -1,0 +1,35 @@
+import pytest
+from support import DEVICE, needs_opencl
+
+from clarray._runtime.pool import Pool
+
+pytestmark = needs_opencl
+MB = 1 << 20
+
+
+@pytest.fixture
+def pool():
+    return Pool(DEVICE.context.queue, 64 * MB)
+
+
+def test_a_large_buffer_has_its_own_size_and_serves_for_nearby_ones(pool):
+    pool.allocate(10 * MB + 1000)
+    kept = pool.allocate(9 * MB)
+    assert 10 * MB < pool.managed_bytes < 10.01 * MB
+    other = pool.allocate(9 * MB)
+    assert other.int_ptr != kept.int_ptr
+    del kept, other
+    assert pool.active_bytes == 0
+    small = pool.allocate(2 * MB)
+    assert pool.active_bytes == 2 * MB <= small.size
+    pool.free_held()
+    assert pool.managed_bytes < 2.01 * MB
+
+
+def test_a_growing_array_leaves_nothing_behind_and_seldom_needs_new_memory(pool):
+    totals = []
+    for size in range(4 * MB, 8 * MB, MB // 64):
+        assert pool.allocate(size).size >= size
+        totals.append(pool.managed_bytes)
+    assert max(totals) < 9 * MB
+    assert len(set(totals)) < 16
