@@ -33,6 +33,7 @@ from .write import check_writeable, writable, write
 Key = tuple[Any, ...]
 
 _ALL = slice(None)
+_LONG_ROW = 64  # elements
 _ADD_OFFSETS: Any = loops.bind(OPS[np.add], (INT64, INT64), INT64)
 
 
@@ -190,6 +191,8 @@ def _fill_masked(chosen: Selection, value: ndarray) -> bool:
     if (value.ndim > after and value.shape[-1 - after] != 1) or not (only := chosen.only_mask):
         return False
     (mask, axis), view, others = only, chosen.view, chosen.other_shape
+    if chosen.device.style == "cpu" and math.prod(others[axis:]) >= _LONG_ROW:
+        return False  # counting costs a CPU little, and saves passing over the other rows
     if value.ndim:
         value = _fitted(value, chosen.result_shape((1,)))
         value = reshaped(value, others[:axis] + (1,) * mask.ndim + others[axis:])

@@ -10,11 +10,11 @@ from numpy.lib.array_utils import normalize_axis_index
 from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, common_device, convert, filled
 from .._array.fancy import assign, pick, read
+from .._array.join import joined
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.scan import accumulate
 from .._array.selection import Valid
-from .._array.sort import search
 from .._array.transfer import host_array
 from .._array.vectors import coordinates, masked, ramp, true_positions, vector
 from .._array.views import reshaped, stretched
@@ -22,6 +22,7 @@ from .._array.write import check_writeable, deliver, write
 from .._engine.dtypes import BOOL, INT64, kind
 from .._engine.layout import layout
 from .._engine.ops import OPS
+from .manipulation import section
 
 _ALL = slice(None)
 _WHERE = OPS[np.where]
@@ -239,8 +240,14 @@ def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> ndarray:
         before, after, count = x.shape[:axis], x.shape[axis + 1 :], counts.item()
         copies = stretched(reshaped(x, (*before, n, 1, *after)), (*before, n, count, *after))
         return reshaped(copies.copy(), (*before, n * count, *after))
+    if not n:
+        return x.copy()
+    # Mark where each slice's copies end. Of equal ends, the last is where the next copies start.
     ends = accumulate(OPS[np.add], as_array(counts, x.device), 0)
-    return pick(x, search(ends, ramp(x.device, int(ends[-1]) if n else 0), True), axis)
+    numbers = convert(ramp(x.device, n + 1, 1), np.int32 if n < 2**31 else INT64)
+    marks = filled(x.device, layout(numbers.dtype, (int(ends[-1]) + 1,)), 0)
+    assign(marks, (Valid(ends),), numbers)
+    return pick(x, convert(accumulate(OPS[np.maximum], marks[:-1], 0), INT64), axis)
 
 
 @implements(np.delete)
@@ -249,8 +256,10 @@ def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
     x, axis = _with_axis(as_array(arr, common_device(arr, obj)), axis)
     n = x.shape[axis]
     if isinstance(obj, int | np.integer) and not isinstance(obj, bool) and -n <= obj < n:
-        kept = ramp(x.device, n - 1)
-        return pick(x, kept + (kept >= int(obj) % n), axis)
+        obj = slice(int(obj) % n, int(obj) % n + 1)
+    if isinstance(obj, slice) and (gone := range(n)[obj]).step == 1:
+        kept = [section(x, axis, 0, gone.start), section(x, axis, gone.start + len(gone))]
+        return joined(x.device, kept, axis, x.dtype)
     if not isinstance(obj, slice):
         given = obj if obj.__class__ is ndarray else host_array(obj)
         if given.dtype == BOOL and given.shape != (n,):

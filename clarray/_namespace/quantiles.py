@@ -1,4 +1,4 @@
-"""Medians and quantiles: sort each slice, then pick and interpolate.
+"""Medians and quantiles: sort enough of each slice, then pick and interpolate.
 
 The positions to pick depend on each slice's length. That is one Python integer, or an array on the
 device when NaN is left out. The same formulas serve both, through NumPy's dispatch.
@@ -22,7 +22,7 @@ from .creation import full
 from .elementwise import isnan
 from .manipulation import expand_dims, moveaxis
 from .searching import where
-from .sorting import sort
+from .sorting import sorted_between
 from .statistics import sum
 
 
@@ -58,9 +58,12 @@ _BETWEEN: dict[str, Callable[[Any, Any], Any]] = {
 
 
 class _Slices:
-    """The elements along some axes, merged into a last axis and sorted with NaN at the end."""
+    """The elements along some axes, merged into a last axis and sorted with NaN at the end.
 
-    def __init__(self, x: ndarray, axis: Any, skip_nan: bool) -> None:
+    Only the places near some `shares` of the length are sure to hold the right elements.
+    """
+
+    def __init__(self, x: ndarray, axis: Any, skip_nan: bool, shares: np.ndarray) -> None:
         self.axes = axes_of(x, axis)
         moved = moveaxis(x, self.axes, range(-len(self.axes), 0))
         self.shape = moved.shape[: x.ndim - len(self.axes)]
@@ -68,7 +71,11 @@ class _Slices:
         rows = moved.reshape((*self.shape, self.length))
         if not self.length:
             rows = full((*self.shape, 1), math.nan, inexact(x.dtype), device=x.device)
-        self.rows = sort(rows)
+        n = rows.shape[-1]
+        first, last = (int(n * float(q)) for q in (shares.min(initial=1), shares.max(initial=0)))
+        slack = 2 + int(n * np.finfo(inexact(shares.dtype)).eps * 4)  # positions are rounded
+        window = max(first - slack, 0), min(last + slack, n - 1)
+        self.rows = sorted_between(rows, rows.ndim - 1, *window, False)
         self.count: Any = self.rows.shape[-1]
         self.spoilt_by_nan = kind(x.dtype) in "fc" and not skip_nan
         if kind(x.dtype) in "fc" and skip_nan:
@@ -97,7 +104,7 @@ def _median(twin: Any, x: Any, axis: Any, out: Any, keepdims: bool) -> ndarray:
     x = as_array(x)
     if reason := obstacle(x.device, x.dtype):
         return deliver(fallback(twin, (x, axis), {"keepdims": keepdims}, reason), out, "unsafe")
-    slices, dtype = _Slices(x, axis, twin is np.nanmedian), inexact(x.dtype)
+    slices, dtype = _Slices(x, axis, twin is np.nanmedian, np.array(0.5)), inexact(x.dtype)
     n = slices.count
     low, high = (convert(slices.pick(i), widened(dtype)) for i in ((n - 1) // 2, n // 2))
     if isinstance(n, ndarray):
@@ -143,7 +150,7 @@ def _quantile(
     shares = np.asarray(np.asarray(q) / 100 if in_percent else q)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ValueError(f"q must be in the range [0, {100 if in_percent else 1}], and is {q}")
-    slices = _Slices(x, axis, twin in (np.nanquantile, np.nanpercentile))
+    slices = _Slices(x, axis, twin in (np.nanquantile, np.nanpercentile), shares)
     shares = shares.reshape(shares.shape + (1,) * len(slices.shape)) if shares.ndim else shares[()]
     return slices.finish(
         _interpolated(slices, shares, method, type(q) in (int, float)), out, keepdims

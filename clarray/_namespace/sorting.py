@@ -1,5 +1,6 @@
 """Sorting. Every sort is stable, puts NaN last, and treats the two zeros as equal."""
 
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -7,16 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._array.convert import as_array, as_arrays, convert
-from .._array.fancy import read
+from .._array.convert import as_array, as_arrays, convert, filled
+from .._array.fancy import pick, read
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
 from .._array.sort import sort_real
 from .._array.transfer import host_array
-from .._array.vectors import vector
-from .._engine.dtypes import kind
+from .._array.values import obstacle, uninitialised
+from .._array.vectors import masked, true_positions, vector
+from .._engine.dtypes import BOOL, INT64, kind
+from .._engine.layout import layout
 from .indexing import key_along_axis
+from .timing import synchronize
+
+_SAMPLE = 1 << 14  # elements from which pivots are chosen
+_WORTH_SPLITTING = {"cpu": 1 << 19, "gpu": 1 << 25}  # the length of an axis
 
 
 def _rearranged(x: ndarray, order: ndarray, axis: int) -> ndarray:
@@ -105,7 +112,56 @@ def lexsort(keys: Any, axis: int = -1) -> ndarray:
     return _order_by(arrays, _with_axis(arrays[0], operator.index(axis), None)[1], False)
 
 
-def _for_partition(a: Any, kth: Any, axis: Any, kind: str, order: Any) -> tuple[ndarray, int]:
+def _pivots(x: ndarray, first: int, last: int) -> tuple[ndarray | None, ndarray | None]:
+    """Return elements that very likely lie below one rank of a vector, and above another."""
+    sample = sort(x[:: max(x.size // _SAMPLE, 1)])
+    margin = 2 * math.isqrt(sample.size)  # four standard deviations
+    low, high = first * sample.size // x.size - margin, last * sample.size // x.size + margin
+    return sample[low] if low >= 0 else None, sample[high] if high < sample.size else None
+
+
+def _split(x: ndarray, first: int, last: int, indices: bool) -> list[ndarray] | None:
+    """Return a vector's elements or positions in three parts. The middle one is sorted.
+
+    Return None if that part would miss some ranks from `first` to `last`, or if there is a NaN.
+    """
+    low, high = _pivots(x, first, last)
+    nowhere = filled(x.device, layout(BOOL, x.shape), False)
+    below, above = nowhere if low is None else x < low, nowhere if high is None else x > high
+    between = (x == x if low is None else x >= low) & (True if high is None else x <= high)
+    synchronize(below, between, above)
+    lower, middle, upper = (
+        true_positions(mask) if indices else masked(x, mask) for mask in (below, between, above)
+    )
+    end = lower.size + middle.size
+    if not lower.size <= first <= last < end or end + upper.size != x.size:
+        return None
+    return [lower, pick(middle, argsort(pick(x, middle))) if indices else sort(middle), upper]
+
+
+def sorted_between(x: ndarray, axis: int, first: int, last: int, indices: bool) -> ndarray:
+    """Do what a sort does for the ranks from `first` to `last`, and for NaN.
+
+    The other elements lie on the right side of those, but are sorted only if that is as quick.
+    """
+    n, complete = x.shape[axis], argsort if indices else sort
+    if (
+        obstacle(x.device, x.dtype)
+        or kind(x.dtype) == "c"
+        or n < _WORTH_SPLITTING[x.device.style]
+        or last - first > n // 4
+    ):
+        return complete(x, axis)
+    result = uninitialised(x.device, layout(INT64 if indices else x.dtype, x.shape))
+    for place in np.ndindex(x.shape[:axis] + x.shape[axis + 1 :]):
+        key = (*place[:axis], slice(None), *place[axis:])
+        line, target = x[key], result[key]
+        for part in _split(line, first, last, indices) or [complete(line)]:
+            target[: part.size], target = part, target[part.size :]
+    return result
+
+
+def _partition(a: Any, kth: Any, axis: Any, kind: str, order: Any, indices: bool) -> ndarray:
     x, axis = _with_axis(a, axis, order)
     ranks, n = host_array(kth), x.shape[axis]
     if kind != "introselect":
@@ -115,15 +171,16 @@ def _for_partition(a: Any, kth: Any, axis: Any, kind: str, order: Any) -> tuple[
         raise error(f"kth must be an integer or a sequence of them, not {ranks.dtype}")
     if x.size and ranks.size and not -n <= int(ranks.min()) <= int(ranks.max()) < n:
         raise ValueError(f"kth {kth} is out of bounds for an axis of size {n}")
-    return x, axis
+    places = [int(rank) % n for rank in ranks.flat] if x.size and ranks.size else [0, n]
+    return sorted_between(x, axis, min(places), max(places), indices)
 
 
 @implements(np.partition)
 def partition(
     a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
 ) -> ndarray:
-    """Return a copy with each `kth` element in its sorted place. It costs as much as `sort`."""
-    return sort(*_for_partition(a, kth, axis, kind, order))
+    """Return a copy with each `kth` element in its sorted place, and smaller ones before it."""
+    return _partition(a, kth, axis, kind, order, False)
 
 
 @implements(np.argpartition)
@@ -131,4 +188,4 @@ def argpartition(
     a: Any, kth: Any, axis: int | None = -1, kind: str = "introselect", order: None = None
 ) -> ndarray:
     """Return the positions that `partition` takes its elements from."""
-    return argsort(*_for_partition(a, kth, axis, kind, order))
+    return _partition(a, kth, axis, kind, order, True)

@@ -14,12 +14,17 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run(OPERANDS, long2 b
     }
     return;
   }
-  bool contiguous = !offsets && args.column_stride == 1 && args.value_column == 1;
+  bool adjacent = !offsets && args.column_stride == 1;
   for (long i = top; i < bottom; i++) {
     long row = KEY(i) * args.scale;
     global TARGET *restrict to = target + args.target + row;
     global const VALUE *restrict from = VALUE_AT(i, 0);
-    if (contiguous) for (long j = left; j < right; j++) APPLY(to + j, from + j);
-    else for (long j = left; j < right; j++) APPLY(COLUMN(j) + row, VALUE_AT(i, j));
+    if (adjacent && args.value_column == 1) {
+      for (long j = left; j < right; j++) APPLY(to + j, from + j);
+    } else if (adjacent && args.value_column == 0) {
+      for (long j = left; j < right; j++) APPLY(to + j, from);
+    } else {
+      for (long j = left; j < right; j++) APPLY(COLUMN(j) + row, VALUE_AT(i, j));
+    }
   }
 }

@@ -4,6 +4,7 @@ from support import DTYPES, random, same
 
 import clarray as xp
 from clarray._array import sort
+from clarray._namespace import sorting
 
 
 def awkward(shape, dtype):
@@ -89,6 +90,29 @@ def test_axes_views_and_edges():
     for keywords in ({"kind": "bubble"}, {"order": "a"}, {"axis": 3}):
         with pytest.raises(ValueError):
             xp.sort(x, **keywords)
+
+
+@pytest.mark.parametrize("flaw", [None, "nan", "ties", "misleading sample"])
+def test_selecting_without_a_full_sort(flaw, monkeypatch):
+    monkeypatch.setattr(sorting, "_WORTH_SPLITTING", {"cpu": 0, "gpu": 0})
+    monkeypatch.setattr(sorting, "_SAMPLE", 1000)
+    data = random((2, 3000))
+    if flaw == "nan":
+        data[0, 1::7] = np.nan
+    elif flaw == "ties":
+        data = data.round()
+    elif flaw:
+        data[:, ::3] += 9
+    x, ordered = xp.asarray(data), np.sort(data)
+    for k in (0, 1700, 2999):
+        order = np.asarray(xp.argpartition(x.T, k - 3000, axis=0)).T
+        assert (np.sort(order) == np.arange(3000)).all()
+        for result in (np.asarray(xp.partition(x, k)), np.take_along_axis(data, order, 1)):
+            parts = np.sort(result[:, :k]), result[:, k : k + 1], np.sort(result[:, k + 1 :])
+            np.testing.assert_array_equal(np.hstack(parts), ordered)
+    same(xp.median(x, axis=1), np.median(data, axis=1))
+    same(xp.nanmedian(x, axis=1), np.nanmedian(data, axis=1))
+    same(xp.quantile(x, [0.9, 1], method="lower"), np.quantile(data, [0.9, 1], method="lower"))
 
 
 def test_lexsort_and_partition():
