@@ -31,7 +31,7 @@ COMPUTED, FAILED, NOT_REACHED = "Computed", "Failed", "Not reached in time"
 
 
 def trials_of(case, args):
-    kinds = "fc" if re.match(r"xp\.(blas|linalg|fft|special)", case.code) else "biufc"
+    kinds = "fc" if re.match(r"xp\.(blas|linalg|fft|special)|rng", case.code) else "biufc"
     dtypes = [d for d in args.dtypes if np.dtype(d).kind in kinds and is_defined(case, d)]
     # NumPy passes a call on only if it is given an array.
     takes_array = re.match(r"xp\.(?!blas|as|array\(|lib|from)[\w.]+\(\[*[xvskq]\b(?!\.)", case.code)
@@ -107,6 +107,7 @@ def parse_arguments():
     parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=LAYOUTS)
     parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--sample", type=int, default=1, help="settings for a case; 0 is all")
+    parser.add_argument("--most", type=int, default=10**9, help="trials in all, also sampled")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--again", type=Path, help="add a saved run's worst, and those it missed")
     parser.add_argument("--seconds", type=float, default=1e9, help="start no trial after this")
@@ -121,8 +122,10 @@ def main():
     began, args, device = time.time(), parse_arguments(), clarray.empty(0).device
     peer = peers(device)[-1]
     target = TARGETS[peer.__name__]
-    # Neighbours share their operands and many of their kernels.
     trials = sorted(set(chosen_trials(args, 1.5 * target)))
+    trials = random.Random(args.seed).sample(trials, min(args.most, len(trials)))
+    # Neighbours share their operands and many of their kernels.
+    trials.sort()
     print(f"{device}, beside {peer.__name__}: {len(trials)} trials", flush=True)
     fitting = max(int(device.memory // (400 * max(args.sizes))), 1)
     jobs = args.jobs or (1 if peer is np else min(os.cpu_count(), fitting))

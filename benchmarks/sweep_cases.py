@@ -152,12 +152,23 @@ xp.fft.irfft2(x); xp.fft.fftn(x); xp.fft.ifftn(x); xp.fft.rfftn(x); xp.fft.irfft
 xp.fft.fftfreq(n); xp.fft.rfftfreq(n); xp.fft.fftshift(x); xp.fft.ifftshift(v)
 """
 
+# Streams differ between libraries, so the mean is compared with what it should be.
+RANDOM = """
+rng.random(n, dtype) => near(r, 0.5); rng.uniform(-1, 1, n) => near(r, 0)
+rng.standard_normal(n, dtype) => near(r, 0); rng.standard_exponential(n) => near(r, 1)
+rng.normal(1, 2, n) ==> xp.random.normal(1, 2, n) => near(r / 2, 0.5)
+rng.exponential(2, n) => near(r / 2, 1); rng.integers(0, 1001, n) => near(r / 1000, 0.5)
+rng.permutation(n) ==> xp.random.permutation(n) => xp.sort(r)
+rng.choice(few, n) ==> xp.random.choice(few, n) => near(r.real, few.real.mean())
+"""
+
 # These look at no elements, or are bound by files.
 NOT_TIMED = """
 __array_namespace_info__ broadcast_shapes can_cast common_type devices finfo get_printoptions geterr
 iinfo iscomplexobj isdtype isrealobj isscalar issubdtype iterable load loadtxt min_scalar_type ndim
 options printoptions profile promote_types result_type save savetxt savez savez_compressed
 set_printoptions seterr shape size synchronize opencl.from_pyopencl opencl.to_pyopencl opencl.queue
+random.default_rng
 """
 
 
@@ -202,5 +213,6 @@ GROUPS = {
     "order": _cases(ORDER),
     "products": _cases(PRODUCTS),
     "linalg": _cases(LINEAR_ALGEBRA),
+    "random": _cases(RANDOM),
     "fft": _cases(FOURIER),
 }

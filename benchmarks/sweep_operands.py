@@ -148,6 +148,13 @@ class Operands(dict):
     def along(self):
         return self._below(self.shape[1], self.shape)
 
+    def rng(self):
+        return self.library.random.default_rng(0)
+
+    def near(self):
+        """Test a sample's mean, given that its deviation is at most 1."""
+        return lambda r, mean: abs(float(r.mean(dtype=float)) - float(mean)) < 6 / self.n**0.5
+
     def _scipy(self, name):
         return importlib.import_module(f"{'' if self.library is np else 'cupyx.'}scipy.{name}")
 

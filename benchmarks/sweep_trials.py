@@ -32,9 +32,11 @@ class Trial(NamedTuple):
     case: Case
 
 
-def _function(code, xp, names):
+def _function(code, compared, xp, names):
     """Return a call of a line of code, with new copies of the arrays that it changes."""
-    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    used = {
+        node.id for node in ast.walk(ast.parse(f"{code}; {compared}")) if isinstance(node, ast.Name)
+    }
     changed = [name for name in WRITABLE if name in used]
     for name in changed:
         names.pop(name, None)
@@ -64,7 +66,7 @@ def _first_call(trial, library, names):
         spellings.append((case.code, array_namespace(library.empty(0))))
     for number, (code, xp) in enumerate(spellings, 1):
         try:
-            call, scope = _function(code, xp, names)
+            call, scope = _function(code, case.compared, xp, names)
             start = time.perf_counter()
             result = call()
             break
@@ -172,9 +174,12 @@ def _time(trial, peer, target):
     return figures
 
 
-def _release(peer):
-    clarray.empty(0).device.context.pool.free_held()
-    if peer is not np:
+def _release(peer, beyond=0):
+    """Empty the pools, if they have grown beyond so many bytes."""
+    pool = clarray.empty(0).device.context.pool
+    if pool.managed_bytes - pool.active_bytes > beyond:
+        pool.free_held()
+    if peer is not np and peer.get_default_memory_pool().free_bytes() > beyond:
         peer.fft.config.get_plan_cache().clear()
         peer.get_default_memory_pool().free_all_blocks()
 
@@ -190,7 +195,7 @@ def run(trials, target, compile_until, time_until):
         except Exception as error:
             return {"error": f"{type(error).__name__}: {error}"[:200]}
         finally:
-            _release(peer)
+            _release(peer, 1 << 30)
 
     compiled = 0
     while compiled < len(trials) and time.time() < compile_until:

@@ -11,8 +11,6 @@ import pytest
 
 import clarray as xp
 
-TIMED_ELSEWHERE = ("random",)  # these modules have benchmarks of their own
-
 
 @pytest.fixture
 def benchmark_module(monkeypatch):
@@ -26,7 +24,7 @@ def public_functions(module, prefix=""):
     for name in module.__all__:
         member = getattr(module, name)
         if inspect.ismodule(member):
-            if member.__name__.startswith("clarray") and name not in TIMED_ELSEWHERE:
+            if member.__name__.startswith("clarray"):
                 yield from public_functions(member, f"{prefix}{name}.")
         elif callable(member) and not inspect.isclass(member):
             yield prefix + name, member

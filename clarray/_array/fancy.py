@@ -2,18 +2,18 @@
 
 import math
 import operator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from .._engine import evaluate, loops, scatter
 from .._engine.dtypes import INT64, canonical
-from .._engine.graph import POSITIONS, Edge
+from .._engine.graph import POSITIONS
 from .._engine.layout import CACHED, Layout, Shape, Strided, collapse, layout
 from .._engine.ops import OPS, Op
 from .._engine.raw import has_groups
-from .._engine.select import BoundsCheck
+from .._engine.select import BoundsCheck, copy_rows
 from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.programs import BuildError, report_refusal
@@ -33,7 +33,7 @@ from .write import check_writeable, writable, write
 Key = tuple[Any, ...]
 
 _ALL = slice(None)
-_LONG_ROW = 64  # elements
+_LONG_ROW, _MANY = 64, 1 << 16  # elements
 _ADD_OFFSETS: Any = loops.bind(OPS[np.add], (INT64, INT64), INT64)
 
 
@@ -58,9 +58,29 @@ def _result_layouts(
     return layout(INT64, shape), grid, indexed
 
 
-def _gather_slices(x: ndarray, offsets: Edge, others: Shape, strides: Shape, place: int) -> ndarray:
+def _copies_rows(x: ndarray, count: int, others: Shape, strides: Shape, place: int) -> bool:
+    """Say whether to copy slices at once: a CPU is slow to gather their neighbouring elements."""
+    length = math.prod(others)
+    return (
+        not place
+        and length >= _LONG_ROW
+        and length * count >= _MANY
+        and node_of(x).device.style == "cpu"
+        and layout(x.dtype, others, strides).is_c
+    )
+
+
+def _gather_slices(
+    x: ndarray, starts: ndarray, others: Shape, strides: Shape, place: int
+) -> ndarray:
     """Return what lies at some offsets, and along the other axes from each of those."""
     node = node_of(x)
+    if others and _copies_rows(x, starts.size, others, strides, place):
+        rows = evaluate.allocate(node.device, layout(x.dtype, starts.shape + others))
+        with lock:
+            copy_rows(node.device, stored(x), contiguous(starts), rows)
+        return wrap(rows)
+    offsets = edge_of(starts)
     if others:
         total, grid, indexed = _result_layouts(others, strides, place, offsets[2])
         terms = (POSITIONS, 0, grid), (offsets[0], offsets[1], indexed)
@@ -74,15 +94,17 @@ def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
     others = shape[:axis] + shape[axis + 1 :], strides[:axis] + strides[axis + 1 :]
     if surely_within(indices, shape[axis]):
         index = Index(convert(indices, INT64), shape[axis], strides[axis])
-        return _gather_slices(x, edge_of(weighted_sum([index])), *others, axis)
+        return _gather_slices(x, weighted_sum([index]), *others, axis)
     if len(shape) == 1:
         return _read_elements(x, indices)
     offsets = evaluate.allocate(device, layout(INT64, indices._layout.shape))
     check = BoundsCheck(device, contiguous(indices), shape[axis], strides[axis], offsets.buffer)
-    result = _gather_slices(x, offsets.whole, *others, axis)
+    gather = partial(_gather_slices, x, wrap(offsets), *others, axis)
+    # A pending result is built while the check runs. A copy must wait for it.
+    result = None if _copies_rows(x, indices.size, *others, axis) else gather()
     if not check.wait()[0]:
         raise out_of_bounds(indices, axis, shape[axis])
-    return result
+    return gather() if result is None else result
 
 
 def _read_elements(x: ndarray, indices: ndarray) -> ndarray:
@@ -130,7 +152,7 @@ def _read(device: Device, x: ndarray, key: Key) -> ndarray:
     if 0 in (shape := chosen.result_shape(block)):
         return uninitialised(device, layout(view.dtype, shape))
     others = chosen.other_shape, chosen.other_strides, chosen.place
-    return _gather_slices(chosen.view, edge_of(weighted_sum(indices)), *others)
+    return _gather_slices(chosen.view, weighted_sum(indices), *others)
 
 
 def _fitted(value: ndarray, shape: Shape) -> ndarray:

@@ -89,6 +89,20 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
     return permuted(rows, tuple(map(axes.index, range(x.ndim)))).copy()
 
 
+def holds(table: ndarray, wanted: ndarray) -> ndarray | None:
+    """Say of each element whether it is in a sorted, non-empty vector, or None if no kernel can."""
+    device, dtype = node_of(table).device, np.result_type(table.dtype, wanted.dtype)
+    rounds = kind(dtype) == "f" and {kind(table.dtype), kind(wanted.dtype)} == {"i", "u"}
+    if rounds or kind(dtype) == "c" or obstacle(device, dtype) or not wanted.size:
+        return None
+    table, wanted = convert(table, dtype), convert(wanted, dtype)
+    try:
+        return wrap(engine.search(device, contiguous(table), contiguous(wanted), False, True))
+    except BuildError as refusal:
+        report_refusal(device, refusal)
+        return None
+
+
 def search(table: ndarray, wanted: ndarray, right: bool) -> ndarray:
     """Return where elements belong in a sorted vector: before their equals, or to the right."""
     device, dtype = node_of(table).device, np.result_type(table.dtype, wanted.dtype)
@@ -97,7 +111,7 @@ def search(table: ndarray, wanted: ndarray, right: bool) -> ndarray:
     if not (reason := obstacle(device, dtype)):
         try:
             table, wanted = convert(table, dtype), convert(wanted, dtype)
-            return wrap(engine.search(device, contiguous(table), contiguous(wanted), right))
+            return wrap(engine.search(device, contiguous(table), contiguous(wanted), right, False))
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     return fallback(np.searchsorted, (table, wanted, "right" if right else "left"), {}, reason)

@@ -21,6 +21,7 @@ from .space import gpu_group
 _CPU_TASK = 1 << 15  # places for one work-item
 _CPU_COLUMNS = 256  # fewer neighbouring columns than this are not worth sharing out
 _WINDOW = 1 << 26  # keys whose last rows are found at a time
+_CACHED_WINDOW = 1 << 22  # and so many stay in a GPU's cache, which is worth a few more passes
 _MOST_ROWS = 1 << 31  # in one launch that numbers them with 32 bits
 _SPARSE = 4  # with more keys than this for each row, a GPU does not go through all the keys
 
@@ -114,6 +115,8 @@ def scatter(
         program["run"].launch(*_launch_size(device, rows * columns), *operands, None, longs(0, 0))
         return
     entries = min(places.wrap, _WINDOW, device.memory // 64)
+    if places.wrap <= min(6 * _CACHED_WINDOW, _SPARSE * rows):
+        entries = min(entries, _CACHED_WINDOW)
     owners = memory.allocate(device, 4 * round_up(entries, 4))
     for top in range(0, rows, _MOST_ROWS):
         count = min(rows - top, _MOST_ROWS)

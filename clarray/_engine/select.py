@@ -1,4 +1,4 @@
-"""Keeping the elements where a mask is true, checking indices, and counting values."""
+"""Keeping elements where a mask is true, checking indices, copying rows, and counting values."""
 
 import numpy as np
 
@@ -98,6 +98,16 @@ class BoundsCheck:
         memory.download(self._device, self._reports, 0, reports)
         found = reports.tobytes()
         return _OUT_OF_BOUNDS not in found, _NEGATIVE in found
+
+
+def copy_rows(device: Device, table: Strided, offsets: Strided, target: Node) -> None:
+    """On a CPU, fill a node with the contiguous rows that start at some contiguous offsets."""
+    view, run = target.layout, 4 * _CPU_TILE
+    length = view.nbytes // offsets.layout.size
+    args = longs(table.offset, offsets.offset, view.dtype.itemsize, length, view.nbytes, run)
+    load_program(device, "select/rows_cpu.cl")["run"].launch(
+        (ceil_div(view.nbytes, run),), (1,), table.buffer, offsets.buffer, target.buffer, args
+    )
 
 
 def tally_tables(device: Device, n: int, bins: int) -> int:

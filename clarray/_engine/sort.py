@@ -14,7 +14,7 @@ from .._runtime import memory
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.programs import Program, load_program
-from .dtypes import FLOAT16, INT64, UINT64, canonical, kind, part
+from .dtypes import BOOL, FLOAT16, FLOAT64, INT64, UINT64, canonical, kind, part
 from .evaluate import allocate
 from .graph import Node
 from .layout import Strided, layout
@@ -28,6 +28,9 @@ _LANES = 16
 _CPU_SHORT = 128  # elements that fit in registers
 _CPU_TASK = 1 << 14  # the fewest elements that are worth handing to a thread
 _FEW_TILES = 64  # for which summing in every work-group is quicker than another launch
+_FEW_ROWS = 4  # for which a whole work-group can be spared to sum the counts of each digit
+_WORTH_A_LOOK = 1 << 20  # elements
+_LOCAL_TABLE = 1 << 13  # bytes of keys that a work-group searches in its local memory
 _RADIX_ITEMS = 16  # for each work-item, if local memory allows
 
 
@@ -166,6 +169,29 @@ def _gpu_short(job: _Job, group: int) -> None:
     )
 
 
+def _differing_bits(job: _Job, program: Program) -> int:
+    """Return the bits of the keys that need sorting. Floats that hold whole numbers have few."""
+    device, (elements, offset, view), group = job.device, job.source, gpu_group(job.device)
+    if view.dtype is not FLOAT64 or view.size < _WORTH_A_LOOK:
+        return (1 << 8 * job.itemsize) - 1
+    found = np.empty(8 * device.compute_units, UINT64)
+    reports, span = memory.allocate(device, found.nbytes), longs(offset, offset + view.size)
+    program["differences"].launch(
+        (found.size * group,), (group,), elements, reports, job.order, span
+    )
+    memory.download(device, reports, 0, found)
+    return int(np.bitwise_or.reduce(found)) or 1
+
+
+def _digits(bits: int, width: int) -> list[int]:
+    """Return the shifts of the fewest digits that cover some bits."""
+    shifts = []
+    while bits:
+        shifts.append((bits & -bits).bit_length() - 1)
+        bits &= -1 << shifts[-1] + width
+    return shifts
+
+
 def _gpu_radix(job: _Job, bits: int, cargo: Strided | None = None, ordered: Buffer = None) -> None:
     """With positions or other `cargo` the target gets those, and the elements go to `ordered`."""
     device, (elements, offset, _), target, rows, n, order, indices = job
@@ -190,7 +216,7 @@ def _gpu_radix(job: _Job, bits: int, cargo: Strided | None = None, ordered: Buff
     tiles = ceil_div(n, group * items)
     counts = allocate(device, layout(count, (rows * group, tiles)))
     launch = (rows * tiles * group,), (group,)
-    shifts = range(0, bits or 8 * size, ceiling_log2(group))
+    shifts = _digits((1 << bits) - 1 or _differing_bits(job, program), ceiling_log2(group))
     carried, start = cargo[:2] if cargo else (None, 0)
     summed = rows * tiles > _FEW_TILES
 
@@ -201,24 +227,33 @@ def _gpu_radix(job: _Job, bits: int, cargo: Strided | None = None, ordered: Buff
         return final
 
     for left, shift in zip(reversed(range(len(shifts))), shifts):
-        args = longs(offset, start, n, tiles, summed, shift, not shift, not left)
+        args = longs(offset, start, n, tiles, summed, shift, shift == shifts[0], not left)
         program["count"].launch(*launch, elements, counts.buffer, order, args)
-        sums = (scan(device, OPS[np.add], counts.whole, 1, count) if summed else counts).buffer
+        sums = counts.buffer
+        if summed and rows <= _FEW_ROWS:
+            program["sum"].launch((rows * group * group,), (group,), sums, longs(tiles))
+        elif summed:
+            sums = scan(device, OPS[np.add], counts.whole, 1, count).buffer
         moved = destination(ordered if carries else target, size, left)
         placed = destination(target, cargo_size, left) if carries else None
         program["move"].launch(*launch, elements, moved, sums, carried, placed, order, args)
         elements, offset, carried, start = moved, 0, placed, 0
 
 
-def search(device: Device, table: Strided, wanted: Strided, right: bool) -> Node:
-    """Return where elements belong in a sorted vector. Both are contiguous, of one dtype."""
-    view = wanted.layout
-    result, real = allocate(device, layout(INT64, view.shape, view.strides)), part(view.dtype)
+def search(device: Device, table: Strided, wanted: Strided, right: bool, finds: bool) -> Node:
+    """Return where elements belong in a sorted vector. Both are contiguous, of one dtype.
+
+    If it `finds`, return whether each is there. Then the dtype is real, and `right` is False.
+    """
+    view, real = wanted.layout, part(wanted.layout.dtype)
+    result = allocate(device, layout(BOOL if finds else INT64, view.shape, view.strides))
     key = RAW[max(real.itemsize, 4 if table.layout.size < 2**31 else 8)]
-    group, width, run = 1, _LANES, _CPU_TASK // 4
+    group, width, run, kept = 1, _LANES, _CPU_TASK // 4, 0
     if has_groups(device):
         group, width = gpu_group(device), 2
-        run = group * width
+        run, room = group * width, _LOCAL_TABLE // max(real.itemsize, 4)
+        if real is view.dtype and table.layout.size <= room and view.size >= _WORTH_A_LOOK:
+            run, kept = 16 * run, room * (device.local_memory > _LOCAL_TABLE)
     program = load_program(
         device,
         "sort/search.cl",
@@ -228,6 +263,8 @@ def search(device: Device, table: Strided, wanted: Strided, right: bool) -> Node
         PARTS=view.dtype.itemsize // real.itemsize,
         GROUP=group,
         W=width,
+        KEPT=kept,
+        FINDS=finds,
     )
     args = longs(table.offset, table.layout.size, wanted.offset, view.size, right, run)
     buffers = table.buffer, wanted.buffer, result.buffer

@@ -8,9 +8,9 @@ from .._array.convert import as_array
 from .._array.fallback import fallback
 from .._array.ndarray import ndarray
 from .._array.registry import implements
+from .._array.views import permuted
 from .._engine.dtypes import kind
 from .creation import empty
-from .manipulation import moveaxis
 from .quantiles import median
 from .ranges import linspace
 from .statistics import max as largest
@@ -24,6 +24,8 @@ _STATISTICS: dict[str, Any] = {
     "median": median,
 }
 
+_COPYING = ("edge", "reflect", "symmetric", "wrap")
+
 # The one keyword that each mode takes, if any, and its default.
 _KEYWORDS: dict[str, dict[str, Any]] = {
     "constant": {"constant_values": 0},
@@ -36,7 +38,14 @@ _KEYWORDS: dict[str, dict[str, Any]] = {
 
 def _pairs(values: Any, rank: int) -> np.ndarray:
     """Return a value for before and after each axis."""
-    return np.broadcast_to(np.asarray(values), (rank, 2))
+    values = np.asarray(values)
+    pairs = np.empty((rank, 2), values.dtype)
+    pairs[...] = values
+    return pairs
+
+
+def _axis_first(x: ndarray, axis: int) -> ndarray:
+    return permuted(x, (axis, *range(axis), *range(axis + 1, x.ndim))) if axis else x
 
 
 def _widths(pad_width: Any, rank: int) -> list[list[int]]:
@@ -52,24 +61,26 @@ def _widths(pad_width: Any, rank: int) -> list[list[int]]:
     return widths.tolist()
 
 
-def _repeat(lines: ndarray, n: int, mode: str) -> None:
-    """Continue the first `n` elements of the first axis periodically, or in mirror image."""
-    done = period = n
+def _repeat(lines: ndarray, inside: ndarray, mode: str) -> None:
+    """Continue what the first axis starts with periodically, or in mirror image."""
+    done = period = n = len(inside)
     if mode != "wrap":
-        mirrored = lines[:n][::-1][int(mode == "reflect" and n > 1) :][: len(lines) - n]
+        mirrored = inside[n - 1 - (mode == "reflect" and n > 1) :: -1][: len(lines) - n]
         done += len(mirrored)
         lines[n:done] = mirrored
         period = 2 * len(mirrored)
     while done < len(lines):
         back = done // period * period
         count = min(back, len(lines) - done)
-        lines[done : done + count] = lines[done - back : done - back + count]
+        source = inside if done - back + count <= n else lines
+        lines[done : done + count] = source[done - back : done - back + count]
         done += count
 
 
-def _extend(lines: ndarray, n: int, mode: str, setting: Any) -> None:
-    """Fill what follows the first `n` elements of the first axis."""
-    inside, border = lines[:n], lines[n:]
+def _extend(lines: ndarray, inside: ndarray, mode: str, setting: Any) -> None:
+    """Fill the rest of the first axis, which starts with the values of `inside`."""
+    n = len(inside)
+    border = lines[n:]
     if mode == "constant":
         cell = np.empty(1, lines.dtype)
         cell[0] = setting  # which refuses NaN as an integer
@@ -85,7 +96,7 @@ def _extend(lines: ndarray, n: int, mode: str, setting: Any) -> None:
         value = _STATISTICS[mode](inside[n - length :], 0)
         border[...] = value.round() if kind(lines.dtype) in "iu" else value
     else:
-        _repeat(lines, n, mode)
+        _repeat(lines, inside, mode)
 
 
 @implements(np.pad)
@@ -106,18 +117,23 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> nd
     result = empty(shape, x.dtype, "F" if fortran else "C", device=x.device)
     middle = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths)]
     result[tuple(middle)] = x
-    for axis, n in enumerate(() if mode == "empty" else x.shape):
-        if not n and mode != "constant" and any(widths[axis]):
+    # Axes that are padded already fill the corners. Where their order makes no difference the last
+    # comes first, and reads from `x`: a copy between interleaved columns would need a temporary.
+    axes = range(0 if mode == "empty" else x.ndim)
+    for axis in reversed(axes) if mode in _COPYING else axes:
+        n, (before, after) = x.shape[axis], widths[axis]
+        if not n and mode != "constant" and (before or after):
             raise ValueError(f"mode {mode!r} cannot extend axis {axis}, which is empty")
-        # Earlier axes are padded already, which fills the corners.
-        lines = moveaxis(result[(..., *middle[axis + 1 :])], axis, 0)
-        before, after = widths[axis]
-        if mode in _STATISTICS and before and lines.size and all(s is None for s in settings[axis]):
-            _extend(lines[: before + n][::-1], n, mode, None)
-            lines[before + n :] = lines[:1]
+        ready = result[tuple(middle[:axis]) if mode in _COPYING else (..., *middle[axis + 1 :])]
+        lines = _axis_first(ready, axis)
+        if not lines.size:
             continue
-        sides = lines[: before + n][::-1], lines[before:]
-        for side, width, setting in zip(sides, (before, after), settings[axis]):
-            if width and side.size:
-                _extend(side, n, mode, setting)
+        from_x = mode in _COPYING and axis == x.ndim - 1
+        inside = _axis_first(x, axis) if from_x else lines[before : before + n]
+        if before:
+            _extend(lines[before + n - 1 :: -1], inside[::-1], mode, settings[axis][0])
+        if after and before and mode in _STATISTICS and all(s is None for s in settings[axis]):
+            lines[before + n :] = lines[:1]
+        elif after:
+            _extend(lines[before:], inside, mode, settings[axis][1])
     return result

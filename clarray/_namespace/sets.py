@@ -12,7 +12,7 @@ from .._array.fancy import assign, pick, sorted_by
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
-from .._array.sort import search
+from .._array.sort import holds, search
 from .._array.transfer import host_array
 from .._array.values import uninitialised
 from .._array.vectors import masked, ramp, true_positions, vector
@@ -160,6 +160,8 @@ def _in_table(x: ndarray, members: ndarray) -> ndarray | None:
 
 def _in_sorted(x: ndarray, members: ndarray) -> ndarray:
     keys, members = x, sort(members)
+    if (found := holds(members, x)) is not None:
+        return found
     if {members.dtype.kind, x.dtype.kind} == {"i", "u"} and UINT64 in (members.dtype, x.dtype):
         keys = x.astype(members.dtype)  # wrapping is harmless; their common dtype would round
     return pick(members, search(members[:-1], keys, False)) == x

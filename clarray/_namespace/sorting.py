@@ -13,7 +13,7 @@ from .._array.fancy import pick, read
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
-from .._array.sort import sort_real
+from .._array.sort import sort_carrying, sort_real
 from .._array.transfer import host_array
 from .._array.values import obstacle, uninitialised
 from .._array.vectors import masked, true_positions, vector
@@ -22,6 +22,7 @@ from .._engine.layout import layout
 from .indexing import key_along_axis
 from .timing import synchronize
 
+_WORTH_A_LOOK = 1 << 18  # elements, whose sort is dearer than waiting to hear of any NaN
 _SAMPLE = 1 << 14  # elements from which pivots are chosen
 _WORTH_SPLITTING = {"cpu": 1 << 19, "gpu": 1 << 25}  # the length of an axis
 
@@ -35,6 +36,8 @@ def _real_keys(x: ndarray) -> list[tuple[ndarray, bool]]:
     if kind(x.dtype) != "c":
         return [(x, True)]
     re, im = x.real, x.imag
+    if x.size >= _WORTH_A_LOOK and not (x != x).any():
+        return [(im, True), (re, True)]
     return [(im, True), (re, True), (convert(re != re, np.uint8) * 2 + (im != im), False)]
 
 
@@ -43,8 +46,11 @@ def _order_by(arrays: Sequence[ndarray], axis: int, descending: bool) -> ndarray
     (key, _), *others = (key for x in arrays for key in _real_keys(x))
     order = sort_real(key, axis, descending, True)
     for key, may_descend in others:
-        step = sort_real(_rearranged(key, order, axis), axis, descending and may_descend, True)
-        order = _rearranged(order, step, axis)
+        key, descends = _rearranged(key, order, axis), descending and may_descend
+        if key.ndim == 1 and not descends and (both := sort_carrying(key, order)):
+            order = both[1]
+        else:
+            order = _rearranged(order, sort_real(key, axis, descends, True), axis)
     return order
 
 

@@ -1,7 +1,7 @@
 // One pass of a radix sort of long rows, by the digit at `args.shift`. There are as many digits as
 // work-items in a group, and a group takes one tile of a row.
 //
-// `count` fills counts[row][digit][tile]. Unless the tiles are few, the caller sums along them.
+// `count` fills counts[row][digit][tile]. Unless the tiles are few, they are then summed along.
 // `move` ranks its tile, orders it in local memory, and writes each digit's elements side by side.
 
 #include "scan/group.h"
@@ -50,6 +50,34 @@ GROUP_KERNEL void count(global const RAW *source, global COUNT *counts, Order or
     atomic_inc(found + (i * GROUP + id < size ? digit_of(elements[i], order, args) : GROUP - 1));
   barrier(CLK_LOCAL_MEM_FENCE);
   counts[(row * GROUP + id) * args.tiles + tile] = found[id];
+}
+
+// Turn the counts of one row and digit into running sums.
+GROUP_KERNEL void sum(global COUNT *counts, long tiles) {
+  local ulong slots[GROUP];
+  long share = (tiles + GROUP - 1) / GROUP, begin = get_local_id(0) * share;
+  long end = min(begin + share, tiles);
+  counts += get_group_id(0) * tiles;
+  ulong own = 0;
+  for (long t = begin; t < end; t++) own += counts[t];
+  COUNT total = running_sum(slots, own) - own;
+  for (long t = begin; t < end; t++) counts[t] = total += counts[t];
+}
+
+// Find the bits in which any key differs from the first. Work-items take turns, and each group
+// reports the low and the high half.
+GROUP_KERNEL void differences(global const RAW *source, global uint2 *reports, Order order,
+                              long2 range) {
+  local uint found[2];
+  if (get_local_id(0) < 2) found[get_local_id(0)] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  KEY first = key_of(source[range.x], order), bits = 0;
+  for (long at = range.x + get_global_id(0); at < range.y; at += get_global_size(0))
+    bits |= key_of(source[at], order) ^ first;
+  ulong mine = bits >> SPARE_BITS;
+  atomic_or(found, (uint)mine), atomic_or(found + 1, (uint)(mine >> 32));
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0) reports[get_group_id(0)] = (uint2)(found[0], found[1]);
 }
 
 // Return how many elements with this digit a warp has seen before this one, and count it.

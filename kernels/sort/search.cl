@@ -1,6 +1,7 @@
 // Binary search for W elements at once, so that their loads overlap and nothing branches.
 // Complex numbers have two PARTS, and are ordered first by which of those are NaN.
-// KEY is also wide enough for a position in the table.
+// KEY is also wide enough for a position in the table. A work-group copies a table of up to KEPT
+// keys to local memory. If the search FINDS, its results say whether each element is in the table.
 
 #include "fusion/lanes.h"
 #include "sort/keys.h"
@@ -35,22 +36,50 @@ INLINE indices_t before(Values a, Values b, Order order) {
   return less;
 }
 
+#if KEPT
+#define KEPT_KEY(number, lane) kept[at.lane]
+#define TABLE_AT(places) kept_at(kept, places)
+INLINE Values kept_at(local const KEY *kept, Keys at) {
+  Values x;
+  x.part[0] = (Keys)(LANES(KEPT_KEY));
+  return x;
+}
+#else
+#define TABLE_AT(places) values_at(table, places, order)
+#endif
+
+#if FINDS
+#define RESULT char
+#else
+#define RESULT long
+#endif
+
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void run(global const RAW *table, global const RAW *wanted, global long *places, Order order,
+void run(global const RAW *table, global const RAW *wanted, global RESULT *places, Order order,
          Args args) {
   table += args.table * PARTS, wanted += args.wanted * PARTS;
+#if KEPT
+  local KEY kept[KEPT];
+  for (int i = get_local_id(0); i < args.n; i += GROUP) kept[i] = key_of(table[i], order);
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
   long first = get_group_id(0) * args.run + W * get_local_id(0);
   for (long end = min(first + args.run, args.count); first < end; first += W * GROUP) {
     index_t count = min(end - first, (long)W);
     Keys low = 0, lanes = AS(KEY, min(LANE_NUMBERS, (indices_t)(count - 1)));
     Values x = values_at(wanted + first * PARTS, lanes, order);
     for (KEY left = args.n + 1; left > 1; left -= left / 2) {
-      Values middle = values_at(table, low + (left / 2 - 1), order);
+      Values middle = TABLE_AT(low + (left / 2 - 1));
       indices_t onwards = args.right ? ~before(x, middle, order) : before(middle, x, order);
       low += AS(KEY, onwards) & left / 2;
     }
+#if FINDS
+    Keys key = x.part[0], found = TABLE_AT(min(low, (Keys)(args.n - 1))).part[0];
+    low = AS(KEY, found == key) & (KEY)1;
+    if (order.magnitude) low &= AS(KEY, key != CONSTANT(first_nan));
+#endif
 #define PLACE(number, lane) (number < count ? (void)(places[first + number] = low.lane) : (void)0)
-    if (count == W) VECTOR(vstore)(CONVERT(long, low), 0, places + first);
+    if (count == W) VECTOR(vstore)(CONVERT(RESULT, low), 0, places + first);
     else LANES(PLACE);
   }
 }

@@ -116,6 +116,18 @@ def test_large_masks(density):
     same(xp.flatnonzero(xp.asarray(mask)[3:]), np.flatnonzero(mask[3:]))
 
 
+@pytest.mark.parametrize("length", [64, 301, 100_003])
+def test_reading_long_rows(length):
+    data = random((600_000 // length, 1, length + 1), "int8")[::-1, :, 1:]
+    x, index = xp.asarray(data.base)[::-1, :, 1:], random((2, len(data)), "int64") % len(data) - 2
+    for key in (index.T, index[0] > 0):
+        same(x[xp.asarray(key)], data[key])
+    with pytest.raises(IndexError):
+        x[xp.asarray(index) << 40]
+    x[xp.asarray(key)] = data[key] = 7
+    same(x, data)
+
+
 def test_large_scatters():
     data, index = random((300, 700), "int32"), random(400, "int64") % 300
     for key in (index, (ALL, index)):

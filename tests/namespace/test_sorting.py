@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from support import DTYPES, random, same
+from support import DTYPES, needs_fp64, random, same
 
 import clarray as xp
 from clarray._array import sort
+from clarray._engine import sort as engine
 from clarray._namespace import sorting
 
 
@@ -67,6 +68,31 @@ def test_wide_integers_in_a_narrow_range(dtype, low, spread, monkeypatch):
     check(data, descending=True)
     for result, expected in zip(xp.unique_all(xp.asarray(data)), np.unique_all(data)):
         same(result, expected)
+
+
+@needs_fp64
+@pytest.mark.gpu_kernels
+def test_radix_sort_skips_the_bits_that_all_keys_share(monkeypatch):
+    monkeypatch.setattr(engine, "_WORTH_A_LOOK", 0)
+    monkeypatch.setattr(engine, "_FEW_TILES", 1)
+    data = 1024 + (random(4200, "uint8") | 1) * 2.0
+    same(xp.sort(xp.asarray(data)[1:]), np.sort(data[1:]))
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_searching_a_small_table(dtype, monkeypatch):
+    monkeypatch.setattr(engine, "_WORTH_A_LOOK", 0)
+    data = awkward(301, dtype)
+    x, table = xp.asarray(data), np.sort(data[:40])
+    same(xp.searchsorted(xp.asarray(table), x, "right"), np.searchsorted(table, data, "right"))
+    same(xp.isin(x, xp.asarray(table)), np.isin(data, table))
+
+
+@pytest.mark.parametrize("nan", [False, True])
+def test_a_long_complex_vector(nan, monkeypatch):
+    monkeypatch.setattr(sorting, "_WORTH_A_LOOK", 0)
+    check(awkward(4200, "complex64") if nan else random(4200, "complex64").round())
 
 
 def test_bfloat16():

@@ -64,13 +64,26 @@ INLINE T F(fmod)(T a, T b) {
   return (rest != (S)0) & ((a ^ b) < (S)0) ? F(subtract)(rest, b) : rest;
 }
 
+// GPUs divide unsigned numbers soonest, above all those of 32 bits.
 INLINE T F(gcd)(T a, T b) {
+#if GPU_STYLE && BITS >= 32
+  VECTOR(UNSIGNED) x = AS(UNSIGNED, F(absolute)(a)), y = AS(UNSIGNED, F(absolute)(b)), rest;
+  while (ANY(y != (UNSIGNED)0)) {
+    VECTOR(UNSIGNED) divisor = y == (UNSIGNED)0 ? y + (UNSIGNED)1 : y;
+    if (BITS == 64 && ANY((x | y) > (UNSIGNED)UINT_MAX)) rest = x % divisor;
+    else rest = CONVERT(UNSIGNED, CONVERT(uint, x) % CONVERT(uint, divisor));
+    x = y == (UNSIGNED)0 ? x : y;
+    y = rest;
+  }
+  return AS(S, x);
+#else
   while (ANY(b != (S)0)) {
     T rest = F(fmod)(a, b);
     a = b == (S)0 ? a : b;
     b = rest;
   }
   return F(absolute)(a);
+#endif
 }
 
 INLINE T F(lcm)(T a, T b) {
