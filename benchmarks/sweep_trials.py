@@ -145,12 +145,12 @@ def _is_typed(x, dtype):
 
 def _best_time(call, wait, budget):
     best, end = math.inf, time.perf_counter() + budget
-    for _ in range(30):
+    for repeats in range(30):
         start = time.perf_counter()
         wait(call())
         now = time.perf_counter()
         best = min(best, now - start)
-        if now > end:
+        if now > end and (repeats or best > 5 * budget):  # the first may still grow a pool
             break
     return best
 

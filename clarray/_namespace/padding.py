@@ -93,7 +93,9 @@ def _extend(lines: ndarray, inside: ndarray, mode: str, setting: Any) -> None:
         length = n if setting is None else min(round(float(setting)), n)
         if length < 0:
             raise ValueError(f"stat_length cannot be negative, and is {setting}")
-        value = _STATISTICS[mode](inside[n - length :], 0)
+        nearest = inside[n - length :]
+        forwards = nearest[::-1] if nearest._layout.strides[0] < 0 else nearest  # which is quicker
+        value = _STATISTICS[mode](forwards, 0)
         border[...] = value.round() if kind(lines.dtype) in "iu" else value
     else:
         _repeat(lines, inside, mode)
