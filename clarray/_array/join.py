@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import pack
+from .._engine import evaluate, pack
 from .._engine.dtypes import canonical
 from .._engine.layout import Shape, axis_order, dense_strides, layout
 from .._engine.loops import COPY
@@ -17,7 +17,7 @@ from .convert import as_array, common_device
 from .ndarray import alias, ndarray, node_of
 from .registry import implements
 from .transfer import host_array, to_host
-from .values import MAX_AXES, obstacle, uninitialised
+from .values import MAX_AXES, edge_of, obstacle, uninitialised
 from .views import reshaped
 from .write import write
 
@@ -73,6 +73,12 @@ def joined(device: Device, pieces: list[Any], axis: int, dtype: np.dtype) -> nda
             report_refusal(device, refusal)
             lengths = (x.shape[axis] * strides[axis] for x in sources)
             others = list(zip(accumulate(lengths, initial=0), sources))
+    if len({(x.shape, x.dtype) for _, x in others}) == 1 and not obstacle(device, dtype):
+        x = others[0][1]
+        if x.size and x.dtype is dtype:  # they share kernels, and so their reads
+            view = layout(dtype, x.shape, strides)
+            evaluate.fill(result._node, [(edge_of(x), offset, view) for offset, x in others])
+            return result
     for offset, x in others:
         write(alias(result, offset, layout(dtype, x.shape, strides)), x)
     return result

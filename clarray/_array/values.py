@@ -90,14 +90,18 @@ def uninitialised(device: Device, view: Layout) -> ndarray:
     return wrap(evaluate.allocate(device, view))
 
 
-def positions(device: Device, shape: Shape, strides: Shape, start: int = 0) -> ndarray:
+def positions(
+    device: Device, shape: Shape, strides: Shape, start: int = 0, like: Layout | None = None
+) -> ndarray:
     """Return the int64 array `start + i * strides[0] + j * strides[1] + ...`, without memory.
 
-    The device must not be the host.
+    The device must not be the host. `like` is the result's layout, if that is not to be C order.
     """
     view = layout(INT64, shape, strides)
     return wrap(
-        evaluate.defer(device, layout(INT64, shape), loops.COPY, ((POSITIONS, start, view),))
+        evaluate.defer(
+            device, like or layout(INT64, shape), loops.COPY, ((POSITIONS, start, view),)
+        )
     )
 
 

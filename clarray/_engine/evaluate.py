@@ -11,6 +11,7 @@ from .._runtime.options import current
 from .._runtime.programs import BuildError
 from . import rows as row_fusion
 from .along import plan_along
+from .cutting import MAX_OUTPUTS, cuts
 from .dtypes import INT64, needs_fp64
 from .elementwise import plan_elementwise
 from .graph import LOAD_COST, SHARED, Edge, Node, all_pending, lately_pending, reach
@@ -33,7 +34,6 @@ _FOLD_DEPTH = 8  # what a reduction counts for, since it costs a kernel another 
 FUSE_AT_ONCE = 1 << 16
 FIRST_FEW = 24
 
-_MAX_OUTPUTS = 8  # of one kernel; more would make each combination of results a new compile
 _HEADROOM = 64 << 20  # growth in memory use that is never worth a search for old inputs
 _WATCHED = 1 << 14  # bytes; smaller allocations never start that search
 
@@ -180,8 +180,8 @@ def evaluate(nodes: list[Node]) -> None:
                 groups.setdefault(key, []).append(node)
         for group in groups.values():
             group.sort(key=lambda node: node.depth)
-            for start in range(0, len(group), _MAX_OUTPUTS):
-                _evaluate_together(group[start : start + _MAX_OUTPUTS])
+            for start in range(0, len(group), MAX_OUTPUTS):
+                _evaluate_together(group[start : start + MAX_OUTPUTS])
 
 
 def _evaluate_together(nodes: list[Node]) -> None:
@@ -214,10 +214,10 @@ def stored(edge: Edge) -> Strided:
     return Strided(node.buffer, offset, view)
 
 
-def trace_of(device: Device, edge: Edge, free_operations: int) -> Trace:
-    """Trace an edge, having stored what does not fit one kernel. Hold the lock."""
+def trace_of(device: Device, edges: list[Edge], free_operations: int) -> Trace:
+    """Trace edges, having stored what does not fit one kernel. Hold the lock."""
     while True:
-        trace = Trace([edge])
+        trace = Trace(edges)
         if _make_fusable(device, trace, [], free_operations):
             return trace
 
@@ -234,17 +234,17 @@ def _make_fusable(device: Device, trace: Trace, wanted: list[Node], free: int) -
         return True
     if sum([node.loop is not COPY for node in trace.inlined]) <= free and len(wanted) <= 1:
         return True
-    cuts = trace.cuts(device, len(wanted) + len(trace.folds) + 5)
-    if cuts is None and _pays_to_compile(trace):
+    pieces = cuts(device, trace)
+    if pieces is None and _pays_to_compile(trace):
         if len(_fusable) > CACHED:
             _fusable.clear()
         _fusable.add(key)
         return True
-    if cuts == [] and len(wanted) > 1:
+    if pieces == [] and len(wanted) > 1:
         evaluate(wanted[: len(wanted) // 2])
         return False
-    for node in cuts or trace.sources_first():  # without cuts, one operation at a time
-        _evaluate_together([node])
+    for piece in pieces or [[node] for node in trace.sources_first()]:  # or one operation at a time
+        evaluate(piece)
     return False
 
 
@@ -312,7 +312,7 @@ def finish(
 def assign(value: Edge, node: Node, offset: int, view: Layout) -> None:
     """Compute an edge into a view of a stored node, which has no dependents. Hold the lock."""
     device = node.device
-    trace = trace_of(device, value, 1)
+    trace = trace_of(device, [value], 1)
     for source, start, read in trace.loads():
         in_step = start == offset and read is view  # each element is read just before it is written
         if source is node and not in_step and may_overlap(start, read, offset, view):
@@ -322,6 +322,17 @@ def assign(value: Edge, node: Node, offset: int, view: Layout) -> None:
             break
     trace.add_store(trace.roots[0], node.buffer, offset, view)
     finish(device, trace, [])
+
+
+def fill(node: Node, parts: list[tuple[Edge, int, Layout]]) -> None:
+    """Compute edges of one shape into views of a node that nothing reads yet."""
+    with lock:
+        for start in range(0, len(parts), MAX_OUTPUTS):
+            some = parts[start : start + MAX_OUTPUTS]
+            trace = trace_of(node.device, [value for value, _, _ in some], 1)
+            for value, offset, view in some:
+                trace.add_store(value, node.buffer, offset, view)
+            finish(node.device, trace, [])
 
 
 def copy(device: Device, source: Strided, target: Strided) -> None:

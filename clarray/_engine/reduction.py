@@ -77,7 +77,7 @@ def _across(
         values = allocate(device, layout(fold.scope, view.shape, view.strides))
     with lock:
         planner = partial(_plan_across, schedule, fold)
-        finish(device, trace_of(device, source, 0), [], planner, values.buffer, results.buffer)
+        finish(device, trace_of(device, [source], 0), [], planner, values.buffer, results.buffer)
     return results, values
 
 

@@ -139,7 +139,7 @@ class Schedule:
         self, device: Device, source: Edge, values: Buffer, totals: Buffer, totals_only: bool
     ) -> None:
         with lock:
-            trace = trace_of(device, source, 0)
+            trace = trace_of(device, [source], 0)
             finish(device, trace, [], self.plan, values, totals, np.int32(totals_only))
 
 

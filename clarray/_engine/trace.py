@@ -3,16 +3,11 @@
 from operator import attrgetter
 from typing import Any
 
-from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .graph import LOAD_COST, POSITIONS, Edge, Node, link, reach, superseded
 from .layout import Layout, Table, see_through
 from .schedule import Schedule, is_per_row
-from .steps import CONSTANT, POSITION, STORE, decode
-
-# Compile time grows faster than a kernel's length, and registers run out.
-MAX_STEPS = 320
-MAX_OPERANDS = 48
+from .steps import CONSTANT, POSITION, STORE
 
 # Under a broadcast a node is computed once per copy. That is accepted if all the waste is less than
 # the work that fits in a launch, or for a few copies of a load and an operation or two.
@@ -133,7 +128,8 @@ class Trace:
         size, cheap = node.layout.size, node.cost <= _CHEAP_TO_REPEAT
         if not cheap and node in self.inlined:
             return None  # a second view, as in a stencil, would double the work at every level
-        if not (rows and node.cost <= _CHEAP_FOR_A_ROW and is_per_row(rows, view)):
+        follows_fold = rows and node.rows is rows and is_per_row(rows, view)
+        if not (follows_fold and node.cost <= _CHEAP_FOR_A_ROW):
             wasteful = (view.size - size) * node.cost > _LAUNCH_COST[node.device.kind]
             if wasteful and not (cheap and view.size < _MANY_COPIES * size):
                 return None
@@ -165,45 +161,6 @@ class Trace:
     def sources_first(self) -> list[Node]:
         """Return the inlined nodes, each after those that it reads."""
         return sorted(self.inlined, key=attrgetter("depth"))
-
-    def cuts(self, device: Device, outputs: int) -> list[Node] | None:
-        """Return None if one kernel can hold the trace, and otherwise some nodes to store first."""
-        count, shape = len(self.places) + len(self.constants), self.roots[0][2].shape
-        if count < 8:
-            return None
-        rank = len(shape) - shape.count(1)
-        room = device.argument_bytes - 192 - 16 * rank
-        operand_bytes = max(16 + 8 * rank, room // MAX_OPERANDS)
-
-        def fullness(steps: int, operands: int, constants: int) -> float:
-            return max(steps / MAX_STEPS, (operands * operand_bytes + constants * 8) / room)
-
-        if fullness(count, len(self.offsets) + outputs, len(self.constants)) <= 1:
-            return None
-        # Each value has the set of steps that it needs, as bits. An operation has at most three
-        # operands, so cutting at a quarter full leaves pieces that fit.
-        steps, numbers = decode(self.code)
-        results = [numbers[self.places[root]] for root in self.roots]
-        nodes = {numbers[self.places[self.inlined[n]]]: n for n in self.sources_first()[::-1]}
-        needs: list[int] = []
-        operands = constants = 0
-        cuts = []
-        for number, (action, *rest) in enumerate(steps):
-            own = bits = 1 << number
-            if action is CONSTANT:
-                constants |= own
-            elif isinstance(action, str):
-                operands |= own
-            else:
-                for source in rest:
-                    bits |= needs[source]
-                counts = (b.bit_count() for b in (bits, bits & operands, bits & constants))
-                if fullness(*counts) > 0.25 and number in nodes and number not in results:
-                    cuts.append(nodes[number])
-                    bits = own
-                    operands |= own
-            needs.append(bits)
-        return cuts
 
     def _should_store(self, node: Node) -> bool:
         if node.cost <= LOAD_COST:

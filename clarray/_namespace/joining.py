@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, common_device, convert, filled
 from .._array.join import joined
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
 from .._array.transfer import host_array
-from .._array.values import checked_shape, uninitialised
+from .._array.values import checked_shape, gather, obstacle, positions, uninitialised
 from .._array.views import reshaped, stretched
 from .._array.write import deliver
-from .._engine.dtypes import canonical
+from .._engine.dtypes import INT64, canonical
 from .._engine.layout import dense_like, layout
+from .._engine.ops import OPS
 from .._engine.rounding import ceil_div
 from .creation import array, empty_like, full
 from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, moveaxis, ravel, section
@@ -201,6 +203,19 @@ def resize(x: Any, /, new_shape: Any) -> ndarray:
     return reshaped(tile(x[:size], ceil_div(size, x.size))[:size], shape)
 
 
+def _rolled(x: ndarray, shifts: list[int]) -> ndarray:
+    """Return a pending gather, so that a stencil of rolls becomes one kernel."""
+    device, view = x.device, x._layout
+    order = dense_like(view, INT64)
+    offsets = positions(device, view.shape, view.strides, like=order)
+    for axis, (amount, n, stride) in enumerate(zip(shifts, view.shape, view.strides)):
+        if k := amount % n:
+            unit = tuple(int(a == axis) for a in range(x.ndim))
+            wraps = positions(device, view.shape, unit, like=order) < k
+            offsets = offsets + apply(OPS[np.where], wraps, (n - k) * stride, -k * stride)
+    return gather(x, offsets)
+
+
 @implements(np.roll)
 def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
     """Return a copy with the elements moved along some axes. Those that leave come round again."""
@@ -220,6 +235,10 @@ def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
         moves.append(halves if k else [(slice(None), slice(None))])
     if all(len(options) == 1 for options in moves):
         return convert(x, x.dtype, copy=True)
+    if (
+        x.size and x.itemsize >= 4 and not obstacle(x.device, x.dtype)
+    ):  # narrower ones are quicker to copy
+        return _rolled(x, shifts)
     result = uninitialised(x.device, dense_like(x._layout, x.dtype))
     for move in product(*moves):
         source, target = zip(*move)

@@ -164,3 +164,37 @@ def test_wide_indices(monkeypatch):
     same(x[::-1] * x[:, :1], a[::-1] * a[:, :1])
     same(x.argmax(), a.argmax())
     close(x.sum(1), a.sum(1))
+
+
+def test_a_stencil_of_rolls_is_one_kernel(x):
+    def laplacian(u):
+        return np.roll(u, 1, 0) + np.roll(u, -1, 1) + np.roll(u, (3, -600), (0, 1)) - 3 * u
+
+    assert launches(lambda: laplacian(x)) == 1
+    for view in (lambda u: u, lambda u: u.T, lambda u: u[::-3, 5:90:2]):
+        ours, theirs = laplacian(view(x)), laplacian(view(np.array(x)))
+        same(ours, theirs)
+        assert ours.strides == theirs.strides
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_stacked_pieces_share_a_kernel(x, axis):
+    def pieces(u):
+        return np.stack([u * u, u + 1, u[::-1], u + 1], axis)
+
+    assert launches(lambda: pieces(x)) == 1
+    same(pieces(x), pieces(np.array(x)))
+
+
+def test_chains_that_feed_each_other_are_cut_together():
+    def walk(steps):
+        place = highest = total = steps[0]
+        for step in steps[1:]:
+            place = place + step * 3
+            highest, total = np.maximum(highest, place), total + place
+        return highest - total
+
+    a = random((120, LARGE // 2), "int32")
+    steps = xp.asarray(a)
+    assert launches(lambda: walk(steps)) < 30
+    same(walk(steps), walk(a))
