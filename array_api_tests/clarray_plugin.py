@@ -1,4 +1,4 @@
-"""Forbids the host fallback in every test but those of the `linalg` extension."""
+"""Forbids the host fallback in every test but those of `eig` and `eigvals`, which need it."""
 
 import os
 
@@ -11,13 +11,12 @@ STRICT = DEVICE.fp64 and not os.environ.get("CLARRAY_FALLBACK")
 
 
 def pytest_report_header():
-    policy = "forbidden outside linalg" if STRICT else "as CLARRAY_FALLBACK says"
+    policy = "forbidden outside eig and eigvals" if STRICT else "as CLARRAY_FALLBACK says"
     return f"clarray device: {DEVICE}; fallback: {policy}"
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
-    extension = item.get_closest_marker("xp_extension")
-    forbidden = STRICT and (extension is None or extension.args != ("linalg",))
+    forbidden = STRICT and item.name not in ("test_eig", "test_eigvals")
     with clarray.options(fallback="raise" if forbidden else None):
         return (yield)
