@@ -51,11 +51,11 @@ def qr(x: Any, /, mode: str = "reduced") -> Any:
     return computed(reason, lambda: factors(convert(x, dtype), mode), np.linalg.qr, x, mode)
 
 
-def _column_scales(x: ndarray) -> ndarray:
-    """Return for each column a power of two near its largest magnitude, with a normal inverse."""
+def scales(x: ndarray, axes: Any) -> ndarray:
+    """Return powers of two near the largest magnitudes along some axes, with normal inverses."""
     real = part(x.dtype)
     limits = np.finfo(real)
-    largest = statistics.max(abs(x), -2, keepdims=True)
+    largest = statistics.max(abs(x), axes, keepdims=True)
     exponents = largest.view(f"u{real.itemsize}") & ((1 << limits.nexp) - 1 << limits.nmant)
     return clip(exponents.view(real), limits.tiny, 1 / limits.tiny)
 
@@ -70,12 +70,12 @@ def factors(x: ndarray, mode: str) -> Any:
     packed, scaled = x, x[..., :columns, :]
     if x.size:
         # Scaling a column changes no reflection, and keeps its squares in range.
-        scales = _column_scales(x)
-        work = Workspace(device, dtype, x.shape, width).put(x * (1 / scales))
+        sizes = scales(x, -2)
+        work = Workspace(device, dtype, x.shape, width).put(x * (1 / sizes))
         v = Workspace(device, dtype, x.shape, width, zeroed=block > width)
         panels = kernels.factor(work.block(), v.block(), block_of(t), width)
         packed = work.columns(0, n)
-        scaled = packed[..., :columns, :] * scales
+        scaled = packed[..., :columns, :] * sizes
     if mode == "raw":
         h = where(tri(m, n, -1, bool, device=device), packed, scaled)
         steps = np.arange(k)

@@ -122,6 +122,8 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> tuple[ndarray, ...]:
 def _lstsq(a: ndarray, b: ndarray, rtol: float) -> tuple[ndarray, ...]:
     (m, n), sides = a.shape, b.shape[1]
     is_tall = m > n
+    scale = _qr.scales(a, (0, 1))[0, 0] if a.size else 1.0  # singular values must not overflow
+    a = a * (1 / scale)
     if is_tall and sides <= n:  # the triangle of both poses the same problem, and needs no Q
         both = _qr.factors(concat([a, b], axis=1), "r")
         a, b, rest = both[:n, :n], both[:n, n:], both[n:, n:]
@@ -134,9 +136,10 @@ def _lstsq(a: ndarray, b: ndarray, rtol: float) -> tuple[ndarray, ...]:
     x = conjugated(vh).mT @ (inverses[:, None] * (conjugated(u).mT @ b))
     rank = count_nonzero(counts)
     if not is_tall or rank != n:
-        return x, values[:0], rank, values
+        return x * (1 / scale), values[:0], rank, values * scale
     rest = b - a @ x if rest is None else rest
-    return x, statistics.sum(statistics.squared_magnitude(rest), 0), rank, values
+    residuals = statistics.sum(statistics.squared_magnitude(rest), 0)
+    return x * (1 / scale), residuals, rank, values * scale
 
 
 @implements(np.linalg.cond)

@@ -144,11 +144,12 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
       SYNC_GLOBAL;
       UNROLL for (int u = 0, k = depth; u < RUN; u++, k += DEPTH) {
         Row row = rows[k];
+        bool is_summed = k > diagonal + 1 && k < count;
         Number stored = k == diagonal ? r.beta : row.v;
         EACH_LANE {
           Number reflected = minus_product(x[u][l], row.v, effect[l]);
           x[u][l] = c > j ? reflected : c == j && k >= diagonal ? stored : x[u][l];
-          sum[l] = plus_product(sum[l], row.next, x[u][l]);
+          if (is_summed) sum[l] = plus_product(sum[l], row.next, x[u][l]);
         }
         if (k < count) EACH_LANE back[u * DEPTH * to_pitch + c] = x[u][l];
         if (k == diagonal + 1) EACH_LANE made[each * WIDTH + c] = x[u][l];

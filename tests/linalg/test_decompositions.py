@@ -90,6 +90,7 @@ def test_the_modes_of_qr(shape):
         pytest.param((19, 3, 3), "float32", marks=gpu_kernels),
         pytest.param((9, 9), "float32", marks=gpu_kernels),
         ((2, 2, 1, 1), "float32"),
+        ((43, 43), "float32"),
         ((2, 67, 67), "float32"),
         ((3, 12, 12), "complex128"),
         ((0, 0), "float32"),
@@ -175,6 +176,19 @@ def test_empty_least_squares(m, n, sides):
     for pair in zip(on_device(np.linalg.lstsq, a, b), np.linalg.lstsq(a, b)):
         close(*pair)
     close(on_device(np.linalg.pinv, a), np.linalg.pinv(a))
+
+
+@pytest.mark.parametrize("scale", [3e307, 1e-312])
+def test_least_squares_at_the_ends_of_the_range(scale):
+    a = (4 * np.eye(3) + 1) * scale
+    x, _, rank, _ = on_device(np.linalg.lstsq, a, a / 4)
+    assert rank == 3 and np.allclose(x, np.eye(3) / 4)
+
+
+def test_nan_in_the_last_column_leaves_q_alone():
+    a = random((3, 3))
+    a[0, 2] = np.nan
+    close(on_device(np.linalg.qr, a).Q, np.linalg.qr(a).Q, 16)
 
 
 def test_tolerances_for_each_matrix():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from linalg_support import adjoint, on_device, positive_definite, size, small, wide
 from numpy.linalg import LinAlgError
-from support import DEVICE, close, needs_opencl, random, same, spare_device
+from support import DEVICE, close, needs_fp64, needs_opencl, random, same, spare_device
 
 import clarray as xp
 
@@ -12,7 +12,8 @@ gpu_kernels = pytest.mark.gpu_kernels
 SHAPES = [
     pytest.param((19, 3, 3), "float32", marks=gpu_kernels),
     pytest.param((34, 34), "complex128", marks=gpu_kernels),
-    ((2, 3, 13, 13), "float32"),
+    pytest.param((2, 3, 7, 7), "float32", marks=gpu_kernels),
+    ((2, 31, 31), "float32"),
     ((2, 301, 301), "float32"),
     ((5, 4, 4), "complex128"),
     ((2, 75, 75), "complex128"),
@@ -78,11 +79,20 @@ def test_singular_and_indefinite_matrices_raise(n):
 
 
 @needs_opencl
-@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_equal_rows_are_exactly_singular(dtype):
-    a = random((50, 4, 4), dtype)
-    a[:, 3] = a[:, 1]
+    a = random((20, 7, 7), dtype)
+    a[:, 5] = a[:, 1]
     assert not xp.linalg.det(xp.asarray(a)).any()
+
+
+@needs_fp64
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+def test_textbook_singular_matrices_raise(dtype):
+    ramps = [np.arange(n * n).reshape(n, n) + first for n in (3, 4, 5) for first in (0, 1)]
+    for a in ([[1, 2], [3, 6]], [[3, 1], [9, 3]], *ramps):
+        with pytest.raises(LinAlgError, match="Singular"):
+            xp.linalg.inv(xp.asarray(a, dtype=dtype))
 
 
 @pytest.mark.parametrize("n", [3, 70])
@@ -115,6 +125,7 @@ def test_only_a_determinant_itself_overflows():
         ((2, 1, 4, 4), (3, 4, 2)),
         ((3, 4, 4), (4,)),
         ((4, 4), (4, 100)),
+        ((2, 1, 7, 7), (3, 7, 70)),
         ((1, 20, 20), (2, 3, 20, 2)),
         ((2, 1, 70, 70), (2, 70, 2)),
         ((0, 4, 4), (4, 2)),

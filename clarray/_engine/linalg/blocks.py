@@ -4,6 +4,7 @@ import itertools
 import os
 import struct
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ class Block:
 
 
 @cache
-def kernel(device: Device, dtype: np.dtype, file: str, **macros: int) -> Kernel:
+def kernel(device: Device, dtype: np.dtype, file: str, **macros: Any) -> Kernel:
     """Return a kernel of a file in `kernels/linalg/`. Every file has a GROUP."""
     is_double, parts = dtype.char in "dD", 2 if dtype.kind == "c" else 1
     real = "double" if is_double else "float"

@@ -22,6 +22,7 @@ def _macros(device: Device, dtype: np.dtype, n: int, is_svd: bool, matrices: int
         size, most = max(4, power_of_two_from(n)), gpu_group(device)
         across = min(size // 2, most)
         down = min(max(1, size // 4), most // across)
+        size = round_up(n, 8) if 32 < n <= 56 else size  # where a snug one fits local memory
         each = (matrices * size * (size + 1) + 7 * size) * dtype.itemsize + 8 * size
         fit = device.local_memory // each
         teams = power_of_two_within(min(fit, min(32, most) // (across * down)))

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.memory import Buffer, allocate
+from ..._runtime.programs import Kernel
+from ..dtypes import CTYPES
 from ..layout import CACHED
 from ..raw import longs
 from ..rounding import ceil_div, power_of_two_from, power_of_two_within, round_up
@@ -14,6 +16,8 @@ from ..space import gpu_group
 from . import substitute
 from .blocks import SMALLEST_GROUP, Alarm, Block, kernel, largest_group
 from .products import is_updated_often, subtract_product
+
+_TINY = 5  # rows of a matrix that one work-item takes
 
 
 def panel_width(dtype: np.dtype) -> int:
@@ -23,7 +27,7 @@ def panel_width(dtype: np.dtype) -> int:
 
 @cache
 def _small_macros(device: Device, dtype: np.dtype, n: int, one_side: bool) -> dict[str, int] | None:
-    size = max(4, power_of_two_from(n))
+    size = max(8, power_of_two_from(n))
     if size > 64:
         return None
     if device.style == "cpu":
@@ -47,15 +51,30 @@ def is_small(device: Device, dtype: np.dtype, n: int) -> bool:
 
 def eliminate_small(a: Block, b: Block | None, sides: int, result: Buffer, alarm: Alarm) -> None:
     """Write the solution for `b`, or for the identity, in C order; or with no sides, the pivots."""
-    count, n, _ = a.shape
-    macros = _small_macros(a.device, a.dtype, n, sides <= 1)
-    assert macros is not None
-    each, group = max(1, ceil_div(sides, macros["SIDES"])), macros["GROUP"]
+    device, dtype, (count, n, _) = a.device, a.dtype, a.shape
+    if n <= _TINY:
+        group, team, each = min(64, gpu_group(device)), 1, max(1, ceil_div(sides, 8))
+        found = _tiny_kernel(device, dtype, group)
+    else:
+        macros = _small_macros(device, dtype, n, sides <= 1)
+        assert macros is not None
+        group, team, each = (
+            macros["GROUP"],
+            macros["TEAM"],
+            max(1, ceil_div(sides, macros["SIDES"])),
+        )
+        found = kernel(device, dtype, "lu_small", **macros)
     job = a.place + (b or a).place + longs(n, sides, count, each, b is None, alarm.stamp)
-    size = round_up(count * each * macros["TEAM"], group)
-    kernel(a.device, a.dtype, "lu_small", **macros).launch(
-        (size,), (group,), a.buffer, (b or a).buffer, result, alarm.buffer, job
-    )
+    size = round_up(count * each * team, group)
+    found.launch((size,), (group,), a.buffer, (b or a).buffer, result, alarm.buffer, job)
+
+
+@cache
+def _tiny_kernel(device: Device, dtype: np.dtype, group: int) -> Kernel:
+    """It computes in double precision if it can, so that it finds the zeros that NumPy does."""
+    computed = np.result_type(dtype, np.float64) if device.fp64 else dtype
+    stored = CTYPES[dtype].scalar
+    return kernel(device, computed, "lu_tiny", GROUP=group, SIZE=_TINY, STORED=stored)
 
 
 class _Panels:

@@ -13,7 +13,7 @@ from .substitute import halfway
 # The first column of a panel, and the V and T for which its reflections are I - V T V^H.
 Panel = tuple[int, Block, Block]
 
-_LONE_CHUNKS = 4  # up to here, one group is faster than a launch for each column
+_LONE_CHUNKS = 8  # up to here, one group is faster than a launch for each column
 _CPU_ROWS = 1024  # the fewest in a work-item's share
 
 
@@ -40,7 +40,7 @@ def factor(work: Block, v: Block, t: Block, width: int) -> list[Panel]:
     has a block's width, and a row for each reflection. For blocks of several panels, both are zero.
     """
     (_, m, n), (_, k, block) = work.shape, t.shape
-    compact = work.new(m, width).buffer
+    compact = work.buffer if work.strides[1] == width else work.new(m, width).buffer
 
     def run(left: int, right: int, corner: int) -> Panel:
         """Factor some columns of the block that begins at `corner`."""
