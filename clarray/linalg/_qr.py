@@ -13,6 +13,7 @@ from .._array.views import reshaped, stretched
 from .._engine.dtypes import part
 from .._engine.linalg import qr as kernels
 from .._namespace import statistics
+from .._namespace.elementwise import maximum
 from .._namespace.matrices import eye, tri, triu
 from .._namespace.numeric import clip
 from .._namespace.searching import where
@@ -55,7 +56,8 @@ def scales(x: ndarray, axes: Any) -> ndarray:
     """Return powers of two near the largest magnitudes along some axes, with normal inverses."""
     real = part(x.dtype)
     limits = np.finfo(real)
-    largest = statistics.max(abs(x), axes, keepdims=True)
+    sizes = abs(x) if x.dtype is real else maximum(abs(x.real), abs(x.imag))
+    largest = statistics.max(sizes, axes, keepdims=True)
     exponents = largest.view(f"u{real.itemsize}") & ((1 << limits.nexp) - 1 << limits.nmant)
     return clip(exponents.view(real), limits.tiny, 1 / limits.tiny)
 

@@ -1,8 +1,8 @@
 // The Cholesky factor of a panel of at most WIDTH columns, from its lower trapezoid.
 //
 // A work-item keeps one row, and shifts it left as columns are finished. The first WIDTH items of
-// a TEAM take the square at the top, which every team of a tall panel factors for itself; the others
-// take rows below. With TEAM = WIDTH, a group factors several small matrices.
+// a TEAM take the square at the top, which every team of a tall panel factors for itself; the
+// others take rows below. With TEAM = WIDTH, a group factors several small matrices.
 
 #include "linalg/number.h"
 
@@ -23,7 +23,8 @@ KERNEL run(__global const Number *source, __global Number *target, __global long
 
   Number row[WIDTH];
   int length = exists ? min(i + 1, job.width) : 0;
-  IN_REGISTERS for (int k = 0; k < WIDTH; k++) row[k] = k < length ? source[k * job.source.column] : ZERO;
+  IN_REGISTERS for (int k = 0; k < WIDTH; k++)
+    row[k] = k < length ? source[k * job.source.column] : ZERO;
 
   bool fails = false;
   PLAIN_LOOP for (int j = 0; j < width; j++) {
@@ -35,7 +36,8 @@ KERNEL run(__global const Number *source, __global Number *target, __global long
     REAL pivot = real(column[0]), root = sqrt(pivot);
     if (j >= length) head = ONE;
     Number factor = head / pivot;
-    IN_REGISTERS for (int k = 1; k < WIDTH; k++) row[k - 1] = minus_product(row[k], factor, column[k]);
+    IN_REGISTERS for (int k = 1; k < WIDTH; k++)
+      row[k - 1] = minus_product(row[k], factor, column[k]);
     fails |= pivot <= 0;
     if (writes) target[j * job.target.column] = i > j ? head / root : number(i == j ? root : 0);
   }

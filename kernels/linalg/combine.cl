@@ -7,7 +7,8 @@ typedef struct {
   long rows, columns, runs, items, subtracts;
 } Job;
 
-KERNEL run(__global Number *restrict target, __global const Number *restrict source, const Job job) {
+KERNEL run(__global Number *restrict target, __global const Number *restrict source,
+           const Job job) {
   // A team of TEAM neighbours takes TEAM * RUN neighbouring elements.
   long team = get_global_id(0) / TEAM;
   if (team >= job.items) return;

@@ -7,8 +7,6 @@ typedef struct {
   long n, count, takes_logarithm;
 } Job;
 
-INLINE Number scaled(Number x, int exponent) { return ldexp(x, exponent); }
-
 INLINE Number without_exponent(Number x, int *total) {
   REAL size = fmax(fabs(real(x)), fabs(imag(x)));
   int exponent = isfinite(size) && size > 0 ? ilogb(size) : 0;

@@ -150,7 +150,8 @@ KERNEL run(__global const Number *source, __global REAL *values, __global Number
   REAL most = 0;
   for (int j = 0; j < n; j++) most = fmax(most, sizes[j]);
   int exponent = most > 0 && isfinite(most) ? ilogb(most) : 0;
-  EACH_OF(i, n, j, n) a[i * pitch + j] = isfinite(most) ? ldexp(a[i * pitch + j], -exponent) : ZERO;
+  EACH_OF(i, n, j, n)
+    a[i * pitch + j] = isfinite(most) ? scaled(a[i * pitch + j], -exponent) : ZERO;
   SYNC_MATRICES;
 
   bool is_busy = true;
@@ -162,10 +163,12 @@ KERNEL run(__global const Number *source, __global REAL *values, __global Number
         q += q < 0 ? even - 1 : 0;
         Square x = {a[p * pitch + p], a[p * pitch + q], a[q * pitch + p], a[q * pitch + q]};
         REAL off = fmax(weight(x.b), weight(x.c));
-        REAL negligible = EPSILON * EPSILON / 4 * fmax(weight(x.a) * weight(x.d), EPSILON * EPSILON);
+        REAL diagonal = fmax(weight(x.a) * weight(x.d), EPSILON * EPSILON);
+        REAL negligible = EPSILON * EPSILON / 4 * diagonal;
         Square same = {ONE, ZERO, ZERO, ONE};
         Pair pair;
-        pair.p = p, pair.q = q, pair.turns = off * off > negligible, pair.LEFT = pair.right = same;
+        pair.p = p, pair.q = q, pair.turns = off * off > negligible;
+        pair.LEFT = pair.right = same;
         if (pair.turns) {
 #if IS_SVD
           Square unitary = polar(x);

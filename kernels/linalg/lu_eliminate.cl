@@ -48,7 +48,8 @@ KERNEL run(__global Number *matrix, __global const int *chosen, __global const N
   }
 
   long column = i - job.row_groups * GROUP;
-  if (column >= job.panel.columns || (column >= job.panel.left && column < job.panel.left + WIDTH)) return;
+  bool is_in_panel = column >= job.panel.left && column < job.panel.left + WIDTH;
+  if (column >= job.panel.columns || is_in_panel) return;
   matrix += column - job.panel.left;
   long pitch = job.panel.place.row;
   Number top[WIDTH];

@@ -27,7 +27,8 @@ KERNEL run(__global const Number *a, __global const Number *b, __global Number *
     for (int i = 0; i < n; i++) tile[i][j] = a[AT(job.a, entry, i, j)];
   EACH(i, 0, n)
     for (int j = 0; j < sides; j++)
-      tile[i][n + j] = job.b_is_identity ? number(i == first + j) : b[AT(job.b, entry, i, first + j)];
+      tile[i][n + j] =
+          job.b_is_identity ? number(i == first + j) : b[AT(job.b, entry, i, first + j)];
   SYNC;
 
   bool is_singular = false;

@@ -42,6 +42,7 @@ INLINE REAL real(Number x) { return x.x; }
 INLINE REAL imag(Number x) { return x.y; }
 INLINE Number conjugate(Number x) { return (Number)(x.x, -x.y); }
 INLINE REAL magnitude(Number x) { return hypot(x.x, x.y); }
+INLINE Number scaled(Number x, int power) { return (Number)(ldexp(x.x, power), ldexp(x.y, power)); }
 
 INLINE Number times(Number a, Number b) {
   return (Number)(fma(a.x, b.x, -a.y * b.y), fma(a.x, b.y, a.y * b.x));
@@ -66,6 +67,7 @@ INLINE REAL real(Number x) { return x; }
 INLINE REAL imag(Number x) { return 0; }
 INLINE Number conjugate(Number x) { return x; }
 INLINE REAL magnitude(Number x) { return fabs(x); }
+INLINE Number scaled(Number x, int power) { return ldexp(x, power); }
 INLINE Number times(Number a, Number b) { return a * b; }
 INLINE Number plus_product(Number sum, Number a, Number b) { return fma(a, b, sum); }
 INLINE Number over(Number a, Number b) { return a / b; }

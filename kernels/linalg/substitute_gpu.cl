@@ -1,7 +1,7 @@
 // Forward substitution with a lower triangle of at most GROUP rows. A group solves for COLUMNS
-// columns of X in place, and an item keeps one row of them. The triangle passes through local memory
-// in slabs of STEP columns: one item for each column of X solves with the slab's top, and then
-// every row below subtracts its share.
+// columns of X in place, and an item keeps one row of them. The triangle passes through local
+// memory in slabs of STEP columns: one item for each column of X solves with the slab's top, and
+// then every row below subtracts its share.
 
 #include "linalg/number.h"
 

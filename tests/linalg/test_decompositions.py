@@ -56,7 +56,7 @@ def check_eigh(a, triangle="L"):
     [
         pytest.param((3, 5, 3), "float32", marks=gpu_kernels),
         pytest.param((18, 17), "complex128", marks=gpu_kernels),
-        pytest.param((1100, 1), "float32", marks=gpu_kernels),
+        ((1100, 1), "float32"),
         ((2, 2, 20, 50), "float32"),
         ((9000, 37), "float32"),
         ((1, 6), "float32"),
@@ -69,6 +69,13 @@ def check_eigh(a, triangle="L"):
 def test_qr_has_the_signs_of_lapack(shape, dtype):
     a = random(shape, dtype)
     close(check_qr(a), np.linalg.qr(a, "r"), 64)
+
+
+@gpu_kernels
+def test_groups_share_a_tall_panel(monkeypatch):
+    monkeypatch.setattr("clarray._engine.linalg.qr._LONE_CHUNKS", 1)
+    a = random((270, 2))
+    close(on_device(np.linalg.qr, a, mode="r"), np.linalg.qr(a, "r"), 16)
 
 
 @pytest.mark.parametrize("shape", [(2, 50, 37), (37, 50), (0, 3), (3, 0), (0, 3, 2)])

@@ -87,7 +87,7 @@ def _reflect(work: Block, panel: Panel, width: int, compact: Buffer) -> None:
         wanted = 32 if m * width <= 32 * run else 128 if m <= 64 else 512
         group = min(largest_group(device), wanted)
         depth = group // width
-        fewest, most_groups = depth * run, max(1, 2 * device.compute_units // count)
+        fewest, most_groups = depth * run, ceil_div(2 * device.compute_units, count)
     else:
         lanes, run, group, depth, fewest, most_groups = width, 1, 1, 1, _CPU_ROWS, 256
     # A work-item adds up its products one after another, so it must not have too many.
