@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Hashable
 from functools import partial
+from typing import Any
 
 from .._runtime import memory
 from .._runtime.context import lock
@@ -14,13 +15,13 @@ from .along import plan_along
 from .cutting import MAX_OUTPUTS, cuts
 from .dtypes import INT64, needs_fp64
 from .elementwise import plan_elementwise
-from .graph import LOAD_COST, SHARED, Edge, Node, all_pending, lately_pending, reach
+from .graph import LOAD_COST, SHARED, Edge, Node, all_pending, lately_pending, reach, superseded
 from .interpret import interpret
 from .layout import CACHED, Layout, Strided, as_table, dense_like, layout, may_overlap
 from .loops import COPY, Loop, cast, look_up
 from .plan import Plan
 from .schedule import Schedule
-from .steps import Code
+from .steps import CONSTANT, STORE, Code
 from .trace import Trace
 
 # A chain of this many operations is computed before it grows. It bounds both the size of kernels
@@ -184,8 +185,33 @@ def evaluate(nodes: list[Node]) -> None:
                 _evaluate_together(group[start : start + MAX_OUTPUTS])
 
 
+def _run_alone(node: Node) -> bool:
+    """Take a short cut for one operation on whole, stored arrays. Say whether that applied."""
+    code: list[Any] = [node.loop]
+    buffers, constants = [], []
+    for source, offset, view in node.args:
+        if source is None:
+            code += CONSTANT, view
+            constants.append(offset)
+        elif offset or source.buffer is None or source.owner is superseded:
+            return False
+        else:
+            code.append(view)
+            buffers.append(source.buffer)
+    try:
+        plan = plan_elementwise(node.device, (*code, STORE, node.layout, 0), ())
+        buffers.append(memory.allocate(node.device, node.layout.nbytes))
+        plan.launch(buffers, [0] * len(buffers), constants)
+    except (BuildError, MemoryError):
+        return False  # the long way deals with these
+    node.store(buffers[-1])
+    return True
+
+
 def _evaluate_together(nodes: list[Node]) -> None:
     loop = nodes[0].loop
+    if len(nodes) == 1 and nodes[0].depth == 1 and _run_alone(nodes[0]):
+        return
     if loop and loop.combine:
         nodes = row_fusion.with_siblings([node for node in nodes if node.loop])
     elif loop is None or len(nodes) > 1:
@@ -299,7 +325,8 @@ def finish(
         alignments = tuple([offset & 15 for offset in trace.offsets])
     own = plan_elementwise if trace.rows is None else partial(plan_along, trace.rows)
     try:
-        (planner or own)(device, tuple(trace.code), alignments).launch(trace, *results)
+        plan = (planner or own)(device, tuple(trace.code), alignments)
+        plan.launch([*(trace.buffers or [None]), *results], trace.offsets, trace.constants)
     except BuildError as refusal:
         if planner:
             raise

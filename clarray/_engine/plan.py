@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
@@ -11,7 +12,6 @@ from .loops import Loop
 from .rounding import ceil_div, ceiling_log2
 from .space import Divisor, Fields, Form
 from .steps import CONSTANT, LOAD, POSITION, STORE, TABLE, Step, without_shapes
-from .trace import Trace
 
 
 def _pack(fields: Fields, wide: bool) -> bytes:
@@ -68,6 +68,6 @@ class Plan:
         constants = "".join(CTYPES[step[1]].packed for step in bare if step[0] is CONSTANT)
         self.pack = struct.Struct(offsets + constants + "0q").pack
 
-    def launch(self, trace: Trace, *results: Buffer) -> None:
-        arguments = self.fixed + self.pack(*trace.offsets, *trace.constants)
-        self.kernel.launch(self.size, self.group, *(trace.buffers or (None,)), *results, arguments)
+    def launch(self, buffers: list[Buffer], offsets: list[int], constants: list[Any]) -> None:
+        arguments = self.fixed + self.pack(*offsets, *constants)
+        self.kernel.launch(self.size, self.group, *buffers, arguments)
