@@ -20,6 +20,7 @@ from .codegen import accumulator, coordinates, declarations, function_name, stat
 from .dtypes import CTYPES, INT64
 from .layout import CACHED
 from .loops import COPY, Loop, cast, finds_position
+from .ops import DIVISION
 from .plan import Plan
 from .rounding import ceil_div
 from .schedule import BLOCK, Schedule, is_per_row
@@ -27,6 +28,7 @@ from .space import Divisor, Fields, Form
 from .steps import CONSTANT, STORE, TABLE, Code, Step, operands, steps_of
 
 _SHORT_PASS = 12  # steps; several loads in flight hide a GPU's latency, as a long pass does anyway
+_MOST_KEPT = 2  # rows of values, which share the first cache with the operands
 
 
 def _casts(fold: Loop) -> tuple[Loop, Loop]:
@@ -59,6 +61,37 @@ class _Writer:
             [self.ready[i] for i in self.folds] + [self.ready[i] + 1 for i in self.stores]
         )
 
+        self.kept: dict[int, int] = {}  # values that later passes read back, and the pass of each
+        self.work: list[list[int]] = []
+        for done in range(self.passes):
+            self.work.append(self._work_of(done))
+
+    def _work_of(self, done: int) -> list[int]:
+        """Return the steps of a pass. On a CPU, costly values of earlier passes are kept for it."""
+        needed = {self.steps[i][1] for i in self.folds if self.ready[i] == done + 1}
+        needed.update(self.stores if done == self.passes - 1 else ())
+        for i in reversed(range(len(self.steps))):
+            if i in needed and i not in self.per_row and i not in self.kept:
+                earlier = [number for number, work in enumerate(self.work) if i in work]
+                has_room = not self.form.gpu and len(self.kept) < _MOST_KEPT
+                if earlier and has_room and self._cost(i) >= DIVISION:
+                    self.kept[i] = earlier[0]
+                else:
+                    needed.update(_sources(self.steps[i]))
+        return sorted(needed.difference(self.per_row))
+
+    def _cost(self, number: int) -> int:
+        """Return the cost of an element's value, counting only its last two layers of work."""
+        loops = [
+            self.steps[i][0]
+            for i in (number, *_sources(self.steps[number]))
+            if i not in self.per_row
+        ]
+        return sum(loop.cost for loop in loops if isinstance(loop, Loop))
+
+    def _type(self, number: int) -> str:
+        return CTYPES[self.steps[number][0].result].name
+
     def body(self) -> Iterator[str]:
         yield "index_t other = row.output;"
         yield "Chunk chunk = locate(args, 0);"
@@ -76,13 +109,18 @@ class _Writer:
     def _pass(self, done: int) -> Iterator[str]:
         is_last = done == self.passes - 1
         folds = {i: self.kinds.index(f) for i, f in self.folds.items() if self.ready[i] == done + 1}
-        needed = {self.steps[i][1] for i in folds} | set(self.stores if is_last else ())
-        for i in reversed(range(len(self.steps))):
-            if i in needed and i not in self.per_row:
-                needed.update(_sources(self.steps[i]))
-        lines = [self.lines[i] for i in sorted(needed) if i not in self.per_row]
+        lines = [
+            self.lines[i]
+            if self.kept.get(i, done) >= done
+            else f"{self._type(i)} v{i} = kept{i}[TURN_NUMBER];"
+            for i in self.work[done]
+        ]
+        lines += [f"kept{i}[TURN_NUMBER] = v{i};" for i in self.kept if self.kept[i] == done]
         unroll = self.unroll if not done and len(lines) < _SHORT_PASS else 1
 
+        for i in self.kept:
+            if self.kept[i] == done:
+                yield f"{self._type(i)} kept{i}[BLOCK * BLOCK];"
         yield from (f"Total_{kind} total{i} = nothing_{kind}();" for i, kind in folds.items())
         yield "EACH_BLOCK {"
         yield from (f"  Total_{kind} block{i} = nothing_{kind}();" for i, kind in folds.items())
@@ -98,8 +136,7 @@ class _Writer:
         for i, kind in folds.items():
             more = int(not is_last or i != max(folds))
             total = f"outcome_{kind}(total{i}, row, slots, {int(not is_last)}, {more})"
-            fold = self.folds[i]
-            yield f"{CTYPES[fold.result].name} v{i} = {_call(_casts(fold)[1], total)};"
+            yield f"{self._type(i)} v{i} = {_call(_casts(self.folds[i])[1], total)};"
 
     def source(self, fields: Fields, group: int) -> str:
         loops = [x for fold in self.kinds for x in (fold.combine, *_casts(fold)) if x is not None]

@@ -29,3 +29,4 @@ INLINE Row find_row(Args args, index_t task, int member, int shift) {
 #define IN_BLOCK ((int)min(((row.end - block - 1) >> row.shift) + 1, (index_t)BLOCK))
 #define EACH_STEP for (int step = 0, count = IN_BLOCK; step < count; step++)
 #define STEP_NUMBER (block + (step << row.shift))
+#define TURN_NUMBER (block - row.begin + step)  // in a team of one
