@@ -20,7 +20,7 @@ from .ranges import arange
 def asarray_chkfinite(x: Any, /, dtype: Any = None, order: Any = None) -> ndarray:
     """Return `asarray(x)`, or raise ValueError if it holds NaN or an infinity."""
     x = asarray(x, dtype, order)
-    if not isfinite(x).all():
+    if kind(x.dtype) in "fc" and not isfinite(x).all():
         raise ValueError("array must not contain infs or NaNs")
     return x
 

@@ -1,5 +1,6 @@
 """Reductions that leave out NaN."""
 
+import cmath
 import math
 from typing import Any
 
@@ -92,8 +93,10 @@ def nanmin(
 
 def _candidates(x: Any, axis: Any, worst: float) -> ndarray:
     x = as_array(x)
-    if _can_be_nan(x) and x.size and isnan(x).all(axis).any():
-        raise ValueError("All-NaN slice encountered")
+    if _can_be_nan(x) and x.size:
+        whole = axis is None or x.ndim == 1  # then one element that is a number settles it
+        if (not whole or cmath.isnan(x[(0,) * x.ndim].item())) and isnan(x).all(axis).any():
+            raise ValueError("All-NaN slice encountered")
     return _replaced(x, worst)
 
 

@@ -24,6 +24,8 @@ _STATISTICS: dict[str, Any] = {
     "median": median,
 }
 
+# Filling so many bytes twice is quicker than a launch for each border.
+_QUICK_FILL = {"cpu": 1 << 20, "gpu": 1 << 27}
 _COPYING = ("edge", "reflect", "symmetric", "wrap")
 
 # The one keyword that each mode takes, if any, and its default.
@@ -77,14 +79,18 @@ def _repeat(lines: ndarray, inside: ndarray, mode: str) -> None:
         done += count
 
 
+def _as_element(value: Any, dtype: np.dtype) -> np.generic:
+    cell = np.empty(1, dtype)
+    cell[0] = value  # which refuses NaN as an integer
+    return cell[0]
+
+
 def _extend(lines: ndarray, inside: ndarray, mode: str, setting: Any) -> None:
     """Fill the rest of the first axis, which starts with the values of `inside`."""
     n = len(inside)
     border = lines[n:]
     if mode == "constant":
-        cell = np.empty(1, lines.dtype)
-        cell[0] = setting  # which refuses NaN as an integer
-        border[...] = cell[0]
+        border[...] = _as_element(setting, lines.dtype)
     elif mode == "edge":
         border[...] = inside[-1:]
     elif mode == "linear_ramp":
@@ -118,10 +124,13 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> nd
     fortran = x.flags.f_contiguous and not x.flags.c_contiguous
     result = empty(shape, x.dtype, "F" if fortran else "C", device=x.device)
     middle = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths)]
+    fills = mode == "constant" and len(set(map(repr, settings.flat))) == 1 and x.size < result.size
+    if fills := fills and not x.device.is_host and result.nbytes <= _QUICK_FILL[x.device.style]:
+        result[...] = _as_element(settings[0, 0], x.dtype)
     result[tuple(middle)] = x
     # Axes that are padded already fill the corners. Where their order makes no difference the last
     # comes first, and reads from `x`: a copy between interleaved columns would need a temporary.
-    axes = range(0 if mode == "empty" else x.ndim)
+    axes = range(0 if fills or mode == "empty" else x.ndim)
     for axis in reversed(axes) if mode in _COPYING else axes:
         n, (before, after) = x.shape[axis], widths[axis]
         if not n and mode != "constant" and (before or after):

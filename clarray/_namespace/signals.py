@@ -7,19 +7,18 @@ import numpy as np
 from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, convert
 from .._array.fallback import fallback
-from .._array.ndarray import alias, ndarray
+from .._array.ndarray import alias, ndarray, wrap
 from .._array.registry import implements
-from .._array.values import gather, obstacle, stored, uninitialised
+from .._array.values import obstacle, stored, uninitialised
+from .._array.vectors import contiguous
 from .._engine import correlate as engine
 from .._engine.dtypes import COMPLEX128, FLOAT64, UINT64, canonical, kind, widened
+from .._engine.interpolate import interpolate
 from .._engine.layout import layout
 from .._engine.ops import OPS, make_complex
 from .._runtime.context import lock
 from .._runtime.programs import BuildError, report_refusal
-from .elementwise import isnan
 from .joining import concatenate
-from .numeric import clip
-from .searching import where
 from .statistics import sum
 
 _MODES = ("valid", "same", "full")
@@ -57,7 +56,8 @@ def _convolved(twin: Any, a: Any, v: Any, mode: Any) -> ndarray:
         raise ValueError(f"{twin.__name__} takes non-empty vectors, not {a.shape} and {v.shape}")
     working = widened(dtype) if kind(dtype) in "fc" else UINT64  # whose sums wrap as theirs would
     a, v = (convert(x.reshape(-1), working) for x in (a, v))
-    v = v[::-1].conj() if twin is np.correlate else v
+    if twin is np.correlate:
+        v = (v.conj() if kind(working) == "c" else v)[::-1]
     swapped = len(a) < len(v)
     signal, taps = (v, a[::-1]) if swapped else (a, v[::-1])
     spare = len(taps) - 1
@@ -84,18 +84,6 @@ def correlate(a: Any, v: Any, mode: str = "valid") -> ndarray:
     return _convolved(np.correlate, a, v, mode)
 
 
-def _between(x: ndarray, xp: ndarray, fp: ndarray, below: ndarray) -> ndarray:
-    """Return real values on the line from each point `below` to the next."""
-    x0, x1, f0, f1, slope = (
-        gather(table, below * table._layout.strides[0])
-        for table in (xp[:-1], xp[1:], fp[:-1], fp[1:], (fp[1:] - fp[:-1]) / (xp[1:] - xp[:-1]))
-    )
-    forwards, backwards = slope * (x - x0) + f0, slope * (x - x1) + f1
-    backwards = where(isnan(backwards) & (f0 == f1) & ~isnan(x), f0, backwards)
-    value = where(isnan(forwards), backwards, forwards)  # an infinite end spoils one direction
-    return where(x == x1, f1, where(x == x0, f0, value))
-
-
 @implements(np.interp)
 def interp(
     x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
@@ -120,15 +108,16 @@ def interp(
         xp = concatenate([xp[-1:] - period, xp, xp[:1] + period])
         fp = concatenate([fp[-1:], fp, fp[:1]])
 
-    value = fp[0]
-    if len(xp) > 1:
-        below = clip(xp.searchsorted(x, side="right") - 1, 0, len(xp) - 2)
-        value = _between(x, xp, fp.real, below)
-        if kind(fp.dtype) == "c":
-            value = apply(OPS[make_complex], value, _between(x, xp, fp.imag, below))
-    left, right = (
-        fp[end] if given is None else as_array(given, x.device, fp.dtype)
-        for end, given in ((0, left), (-1, right))
-    )
-    value = where(x < xp[0], left, where(x > xp[-1], right, value))
+    ends = [
+        fp[end] if given is None else as_array(given, x.device, fp.dtype).reshape(())
+        for end, given in ((slice(1), left), (slice(-1, None), right))
+    ]
+    if not x.size:
+        return convert(x, fp.dtype, copy=True)
+    try:
+        with lock:
+            value = wrap(interpolate(x.device, *map(contiguous, (x, xp, fp, *ends))))
+    except BuildError as refusal:
+        reason = report_refusal(x.device, refusal)
+        return fallback(np.interp, (x, xp, fp, left, right), {}, reason)
     return value if value.ndim else value[()]

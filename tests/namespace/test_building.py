@@ -116,3 +116,20 @@ def test_float64_is_written_to_other_dtypes_on_a_device_without_it(dtype, monkey
     with xp.options(fallback="allow"), warnings.catch_warnings(action="ignore"):
         x[1:] = xp.asarray(a)
     same(x, np.array([0, *a]).astype(dtype))
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("points", [1, 9])
+def test_interp_has_numpys_bits_at_every_kind_of_point(points):
+    knots, values = np.sort(random(points + 1, "uint8") % 8.0), random(points + 1, "float64")
+    values[3:5] = np.inf
+    x = np.r_[np.nan, np.inf, -np.inf, 0, np.arange(-1, 9, 0.25)].reshape(4, -1).T
+    result = xp.interp(xp.asarray(x), xp.asarray(knots)[1:], xp.asarray(values)[1:], right=3)
+    same(result, np.interp(x, knots[1:], values[1:], right=3))
+
+
+def test_nanargmax_looks_past_a_first_nan():
+    data = np.array([[np.nan, 1, 4], [np.nan, 2, 3]], "float32")
+    same(xp.nanargmax(xp.asarray(data)), np.nanargmax(data))
+    with pytest.raises(ValueError, match="All-NaN"):
+        xp.nanargmax(xp.asarray(data)[:, 0])
