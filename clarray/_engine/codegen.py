@@ -9,7 +9,7 @@ import numpy as np
 from .._runtime.programs import define
 from .._runtime.resources import folder, kernel_text
 from .dtypes import CTYPES, is_half, kind, part
-from .loops import COPY, Loop, finds_position
+from .loops import COPY, Loop, finds_position, is_draw
 from .space import ALIGNED, CONTIGUOUS, SCATTERED, SPLAT, Divisor, Fields, Form
 from .steps import CONSTANT, LOAD, POSITION, STORE, TABLE, Step
 
@@ -177,6 +177,14 @@ def statements(steps: Sequence[Step], form: Form, in_rows: bool = False) -> list
     return lines
 
 
+def _draws_whole_runs(steps: Sequence[Step], form: Form) -> bool:
+    """Say whether every random draw is of W consecutive elements, from a multiple of W on."""
+    walked = [i for i, step in enumerate(steps) if step[0] in (LOAD, POSITION, STORE)]
+    accesses = {i: access for i, (access, _) in zip(walked, form.accesses)}
+    numbers = [step[1] for step in steps if is_draw(step[0])]
+    return all(steps[i][0] is POSITION and accesses[i] == ALIGNED for i in numbers)
+
+
 def declarations(
     steps: Sequence[Step],
     form: Form,
@@ -204,6 +212,7 @@ def declarations(
         "HAS_ROWS": form.ranks[1] > 0,
         "TILE_ROWS": form.tile[0],
         "TILE_CHUNKS": form.tile[1],
+        "WHOLE_RUNS": _draws_whole_runs(steps, form),
         "BUFFERS": ", ".join(buffers),
         "BUFFER_NAMES": ", ".join(buffer.split("*")[1] for buffer in buffers),
     }

@@ -1,6 +1,7 @@
 """Plans for elementwise kernels."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 from .._runtime.device import Device
@@ -9,10 +10,12 @@ from .._runtime.resources import kernel_text
 from .._runtime.tuning import tuned
 from .codegen import generate
 from .layout import CACHED, Shape, axis_order, collapse
+from .loops import is_draw
+from .ops import TRANSCENDENTAL
 from .plan import Plan
 from .rounding import ceil_div
 from .space import ALIGNED, CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
-from .steps import STORE, Code, operands, steps_of
+from .steps import LOAD, POSITION, STORE, Code, Step, operands, steps_of
 
 _WARP = 32
 TILES = {"gpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 8}, "cpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 4}}
@@ -35,6 +38,19 @@ def _transposed_axis(sizes: Shape, strides: list[Shape]) -> int | None:
     return None
 
 
+def _gpu_lanes(steps: Sequence[Step]) -> int:
+    """Return the width of a chunk, from the widest of the operands that are not broadcast."""
+    sizes = [
+        4 if action is POSITION else view.dtype.itemsize  # positions take only registers
+        for action, view, *_ in steps
+        if action in (LOAD, POSITION, STORE) and view.high - view.low + 1 >= view.size
+    ]
+    width = gpu_width(max(sizes))
+    # A costly draw that reads nothing is bound by instructions, and more lanes share its set-up.
+    is_costly = any(is_draw(step[0]) and step[0].cost > 2 * TRANSCENDENTAL for step in steps)
+    return 2 * width if is_costly and all(step[0] is not LOAD for step in steps) else width
+
+
 @lru_cache(CACHED)
 def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) -> Plan:
     """Return the plan for a code that ends in stores. `alignments` are the offsets' low bits."""
@@ -45,10 +61,7 @@ def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) ->
     sizes, strides = collapse(views[target].shape, [view.strides for view in views], order)
     gpu, variant = device.style == "gpu", views[target].dtype.name
     parameters = defaults(device) | tuned(device, "elementwise", variant)
-    width = CPU_WIDTH
-    if gpu:
-        streamed = [v for v in views if v.high - v.low + 1 >= v.size]  # those not broadcast
-        width = gpu_width(max(view.dtype.itemsize for view in streamed))
+    width = _gpu_lanes(steps) if gpu else CPU_WIDTH
 
     axes, tile = list(range(len(sizes))), (0, 0)
     if (transposed := _transposed_axis(sizes, strides)) is not None:

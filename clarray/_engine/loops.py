@@ -127,6 +127,11 @@ def _identity(op: Op, dtype: np.dtype) -> str:
     return f"({scalar}){(-bool(value) if dtype is BOOL else value) % 2**64:#x}UL"
 
 
+def is_draw(action: Any) -> bool:
+    """Say whether a step's action is a row of `random_ops`."""
+    return isinstance(action, Loop) and "F(random_" in action.code
+
+
 def finds_position(loop: Loop) -> bool:
     return loop.twin in (np.argmax, np.argmin)
 

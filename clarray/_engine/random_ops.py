@@ -5,7 +5,7 @@ the key. `kernels/math/philox.h` and the `random.h` files explain the steps.
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,17 @@ def philox(counter: np.ndarray, upper: int, key: int) -> tuple[np.ndarray, np.nd
     return b << 32 | a, d << 32 | c
 
 
-def _bits(at: np.ndarray, start: int, key: int, attempt: int = 0) -> np.ndarray:
-    first, second = philox((at >> 1) + start, attempt, key)
+def _pairs(dtype: np.dtype, at: np.ndarray, start: int, key: int, attempt: int = 0) -> Any:
+    """Return the words of the first and second members of each element's pair."""
+    if dtype.itemsize == 8:
+        return philox((at >> 1) + start, attempt, key)
+    low, high = philox((at >> 2) + start, attempt, key)
+    both = np.where(at & 2, high, low)
+    return both.astype(np.uint32), (both >> 32).astype(np.uint32)
+
+
+def _words(dtype: np.dtype, at: np.ndarray, start: int, key: int, attempt: int = 0) -> np.ndarray:
+    first, second = _pairs(dtype, at, start, key, attempt)
     return np.where(at & 1, second, first)
 
 
@@ -61,47 +70,66 @@ def _high_product(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _up_to(at: np.ndarray, start: int, key: int, top: np.ndarray, attempt: int = 0) -> np.ndarray:
-    word, count = _bits(at, start, key, attempt), top + 1
+    word, count = _words(UINT64, at, start, key, attempt), top + 1
     result = np.where(count, _high_product(word, count), word)
     if (again := word * count < ~top % np.maximum(count, 1)).any():
         result[again] = _up_to(at[again], start, key, top[again], attempt + 1)
     return result
 
 
+def _multiply_add(x: np.ndarray, y: Any, z: Any) -> np.ndarray:
+    """Return `x * y + z`, in float32 with one rounding: a float64 rounded to odd allows that."""
+    if x.dtype == FLOAT64:
+        return x * y + z
+    product, z = x.astype(FLOAT64) * np.float32(y), np.float32(z).astype(FLOAT64)
+    total = product + z
+    added = total - product
+    lost = product - (total - added) + (z - added)
+    truncated = total.view(INT64) - (lost * total < 0)
+    return (truncated | (lost != 0)).view(FLOAT64).astype(FLOAT32)
+
+
 def _polynomial(x: np.ndarray, terms: dict[np.dtype, Any]) -> np.ndarray:
-    return np.polyval(np.array(terms[x.dtype], x.dtype), x)
+    return reduce(lambda total, term: _multiply_add(x, total, term), terms[x.dtype])
 
 
 def _exponential_from(word: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    mantissa, n = np.frexp((word >> 1 | 1).view(INT64).astype(dtype))
+    mantissa, n = np.frexp((word | 1).astype(dtype))
     is_low = mantissa < np.float32(0.70710678)
     f = np.where(is_low, 2 * mantissa, mantissa) - 1
     if dtype is FLOAT32:
-        logarithm = f + f * f * _polynomial(f, _LOGARITHM)
+        logarithm = _multiply_add(f * f, _polynomial(f, _LOGARITHM), f)
     else:
         s = f / (2 + f)
         logarithm = s * (2 + s * s * _polynomial(s * s, _LOGARITHM))
-    return (63 - n + is_low).astype(dtype) * 0.6931471805599453 - logarithm
+    halvings = (8 * dtype.itemsize - n + is_low).astype(dtype)
+    return _multiply_add(halvings, 0.6931471805599453, -logarithm)
 
 
 def _uniform(dtype: np.dtype, at: np.ndarray, start: int, key: int) -> np.ndarray:
-    digits = np.finfo(dtype).nmant + 1
-    return (_bits(at, start, key) >> 64 - digits).astype(dtype) * 2.0**-digits
+    limits = np.finfo(dtype)
+    return (_words(dtype, at, start, key) >> limits.nexp).astype(dtype) * limits.epsneg
 
 
 def _exponential(dtype: np.dtype, at: np.ndarray, start: int, key: int) -> np.ndarray:
-    return _exponential_from(_bits(at, start, key), dtype)
+    return _exponential_from(_words(dtype, at, start, key), dtype)
 
 
 def _normal(dtype: np.dtype, at: np.ndarray, start: int, key: int) -> np.ndarray:
-    first, second = philox((at >> 1) + start, 0, key)
-    r = (second << 2).view(INT64).astype(dtype) * 2.0**-64
-    sine, cosine = r * _polynomial(r * r, _SINE), 1 + r * r * _polynomial(r * r, _COSINE)
+    (first, second), bits = _pairs(dtype, at, start, key), 8 * dtype.itemsize
+    r = (second << 2).view(f"int{bits}").astype(dtype) * 2.0**-bits
+    sine = r * _polynomial(r * r, _SINE)
+    cosine = _multiply_add(r * r, _polynomial(r * r, _COSINE), 1)
     radius = np.sqrt(2 * _exponential_from(first, dtype))
-    return np.where(second >> 63, -radius, radius) * np.where((second >> 62 ^ at) & 1, sine, cosine)
+    radius = np.where(second >> bits - 1, -radius, radius)
+    return radius * np.where((second >> bits - 2 ^ at) & 1, sine, cosine)
 
 
-def _row(name: str, dtype: np.dtype, twin: Callable[..., np.ndarray], nin: int = 3) -> Op:
+def _row(
+    name: str, dtype: np.dtype, twin: Callable[..., np.ndarray], cost: int = 2, nin: int = 3
+) -> Op:
+    """Return a row that costs as much as `cost` transcendental functions."""
+
     def on_host(at: Any, start: Any, key: Any, *others: Any) -> np.ndarray:
         arrays = np.broadcast_arrays(*(np.asarray(x, UINT64) for x in (at, *others)))
         result = np.empty(arrays[0].shape, dtype)
@@ -114,15 +142,15 @@ def _row(name: str, dtype: np.dtype, twin: Callable[..., np.ndarray], nin: int =
     on_host.__name__ = name
     code = {"u f": f"F({name})({', '.join('abcd'[:nin])})"}
     dtypes = (INT64, *[UINT64] * (nin - 1), dtype)
-    return Op(on_host, code, 3 * TRANSCENDENTAL, signature=lambda *_: dtypes, typed_by=-1)
+    return Op(on_host, code, cost * TRANSCENDENTAL, signature=lambda *_: dtypes, typed_by=-1)
 
 
-def _float_rows(name: str, twin: Callable[..., np.ndarray]) -> dict[np.dtype, Op]:
-    return {dtype: _row(name, dtype, partial(twin, dtype)) for dtype in (FLOAT32, FLOAT64)}
+def _float_rows(name: str, twin: Callable[..., np.ndarray], cost: int) -> dict[np.dtype, Op]:
+    return {dtype: _row(name, dtype, partial(twin, dtype), cost) for dtype in (FLOAT32, FLOAT64)}
 
 
-BITS = _row("random_bits", UINT64, _bits)
+BITS = _row("random_bits", UINT64, partial(_words, UINT64))
 UP_TO = _row("random_up_to", UINT64, _up_to, nin=4)
-UNIFORM = _float_rows("random_uniform", _uniform)
-EXPONENTIAL = _float_rows("random_exponential", _exponential)
-NORMAL = _float_rows("random_normal", _normal)
+UNIFORM = _float_rows("random_uniform", _uniform, 2)
+EXPONENTIAL = _float_rows("random_exponential", _exponential, 3)
+NORMAL = _float_rows("random_normal", _normal, 4)

@@ -1,6 +1,6 @@
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): 128 random bits from a counter and a key.
-// Elements 2 n and 2 n + 1 of a draw share the block whose counter is its start plus n. A chunk
-// computes one block for each pair of lanes, and a second only if a view has parted the pairs.
+// The blocks from a draw's first counter on are cut into a word of BITS bits for each element.
+// Elements 2 n and 2 n + 1 are a pair, and two lanes that hold a pair share its work.
 
 #ifndef PAIRS
 
@@ -25,10 +25,10 @@ typedef PAIRS(LIMB) Limbs;
 #define TO_WORDS JOIN(convert_, PAIRS(ulong))
 
 typedef struct {
-  PAIRS(ulong) first, second;
+  PAIRS(ulong) low, high;
 } Block;
 
-// SPREAD gives both lanes of each pair its value from the lower half of a vector.
+// TWICE makes a vector of the pairs' values. SPREAD gives its lower half to both lanes of a pair.
 #define TWICE(x) ((VECTOR(ulong))(x, x))
 #define SPREAD(x) (x).JOIN(SPREAD_, W)
 #define SPREAD_2 s00
@@ -52,25 +52,45 @@ INLINE Block philox(PAIRS(ulong) counter, uint attempt, ulong key) {
   return block;
 }
 
-// The body of a function that returns, for each lane, `expression` of its `block` and `is_second`.
-#define RETURN_FROM_BLOCKS(type, attempt, expression)                                     \
-  VECTOR(ulong) number = AS(ulong, at) >> 1;                                              \
-  VECTOR(long) is_second = (at & 1) != 0;                                                 \
-  bool is_parted = ANY(number != SPREAD(TWICE(number.even)));                             \
-  type result = (type)0;                                                                  \
-  PLAIN_LOOP for (bool again = false;; again = true) {                                    \
-    Block block = philox((again ? number.odd : number.even) + start.s0, attempt, key.s0); \
-    type value = expression;                                                              \
-    if (!is_parted) return value;                                                         \
-    result.odd = value.odd;                                                               \
-    if (again) return result;                                                             \
-    result.even = value.even;                                                             \
+// The body of a function that returns `expression` of the words `first` and `second` of the pairs
+// of the elements `at`, and of `is_second`. Where a view has parted the pairs, it takes two rounds.
+// With WHOLE_RUNS, the lanes are consecutive elements from a multiple of W on.
+#define RETURN_FROM_PAIRS(type, attempt, expression)                          \
+  if (WHOLE_RUNS) at = (at.s0 & -W) | CONVERT(long, LANE_NUMBERS);            \
+  u64 pair = AS(ulong, at) >> 1;                                              \
+  i64 is_second = ((WHOLE_RUNS ? CONVERT(long, LANE_NUMBERS) : at) & 1) != 0; \
+  bool is_parted = !WHOLE_RUNS && ANY(pair != SPREAD(TWICE(pair.even)));      \
+  type result = (type)0;                                                      \
+  PLAIN_LOOP for (bool again = false;; again = true) {                        \
+    VECTOR(UNSIGNED) first, second;                                           \
+    PAIRS(ulong) number = again ? pair.odd : pair.even;                       \
+    F(words_of)(number, start.s0, attempt, key.s0, &first, &second);          \
+    type value = expression;                                                  \
+    if (!is_parted) return value;                                             \
+    result.odd = value.odd;                                                   \
+    if (again) return result;                                                 \
+    result.even = value.even;                                                 \
   }
 
-// 64 bits for each of the elements `at`.
-INLINE u64 random_words(i64 at, u64 start, u64 key, uint attempt) {
-  RETURN_FROM_BLOCKS(
-      u64, attempt, is_second ? SPREAD(TWICE(block.second)) : SPREAD(TWICE(block.first)))
+#endif
+
+INLINE void F(words_of)(PAIRS(ulong) pair, ulong start, uint attempt, ulong key,
+                        VECTOR(UNSIGNED) *first, VECTOR(UNSIGNED) *second) {
+#if BITS == 64
+  Block block = philox(start + pair, attempt, key);
+  *first = TWICE(block.low), *second = TWICE(block.high);
+#else
+  PAIRS(ulong) counter = start + (pair >> 1), is_high = pair & 1;
+  if (WHOLE_RUNS && W > 2) {  // spelt so that a compiler computes one block for two pairs
+    counter = SPREAD(TWICE(TWICE(counter).even)).lo, is_high = CONVERT(ulong, LANE_NUMBERS & 1).lo;
+  }
+  Block block = philox(counter, attempt, key);
+  PAIRS(ulong) both = is_high != 0 ? block.high : block.low;
+  *first = CONVERT(uint, TWICE(both)), *second = CONVERT(uint, TWICE(both) >> 32);
+#endif
 }
 
-#endif
+INLINE VECTOR(UNSIGNED) F(random_words)(i64 at, u64 start, u64 key, uint attempt) {
+  RETURN_FROM_PAIRS(
+      VECTOR(UNSIGNED), attempt, CONVERT(MASK, is_second) ? SPREAD(second) : SPREAD(first))
+}

@@ -58,7 +58,7 @@ def test_a_seeds_values_never_change():
         floats = [getattr(rng, name)(99, dtype) for name in FLOAT_DRAWS for dtype in "fd"]
         return xp.concatenate([*floats, rng.integers(1000, size=99), rng.permutation(99)])
 
-    assert hashlib.sha256(on_host(draw).astype("<f8")).hexdigest()[:16] == "8045a6373c98ac68"
+    assert hashlib.sha256(on_host(draw).astype("<f8")).hexdigest()[:16] == "18f333cb436970c4"
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -76,22 +76,32 @@ def test_floats_have_the_hosts_bits_and_the_right_law(name, law, dtype):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_transforms_are_accurate(dtype):
-    words = on_host(lambda rng: rng.integers(2**64, size=1 << 16, dtype="uint64"))
-    times = -np.log((words >> 1 | 1).astype("int64").astype(dtype).astype("g") * 2.0**-63)
+    bits = 8 * np.dtype(dtype).itemsize
+    words = on_host(lambda rng: rng.integers(2**64, size=1 << 16, dtype="uint64")).view(
+        f"uint{bits}"
+    )
+    times = -np.log((words | 1).astype(dtype).astype("g") * 2.0**-bits)
     tolerance = 3 * np.finfo(dtype).eps
     exponentials = on_host(lambda rng: rng.standard_exponential(words.size, dtype))
     np.testing.assert_allclose(exponentials, times, tolerance)
     pairs = on_host(lambda rng: rng.standard_normal(words.size, dtype)).reshape(-1, 2).astype("g")
     np.testing.assert_allclose(np.hypot(*pairs.T), np.sqrt(2 * times[::2]), tolerance)
-    angles = (words[1::2] << 2).view("int64") * 2.0**-64 * np.pi / 2
-    tangents = np.where(words[1::2] >> 62 & 1, np.divide(*pairs.T), np.divide(*pairs.T[::-1]))
+    angles = (words[1::2] << 2).view(f"int{bits}") * 2.0**-bits * np.pi / 2
+    tangents = np.where(words[1::2] >> bits - 2 & 1, np.divide(*pairs.T), np.divide(*pairs.T[::-1]))
     np.testing.assert_allclose(tangents, np.tan(angles), 2 * tolerance)
+
+
+def test_the_host_rounds_a_fused_operation_once():
+    x, y = np.float32([1 + 2**-23]), np.float32(2**-24 * (1 - 2**-23))
+    assert random_ops._multiply_add(x, y, x) == x  # rounding twice would make a tie, and go up
 
 
 @pytest.mark.gpu_kernels
 def test_views_that_part_the_pairs_see_the_same_values():
-    for view in (lambda x: x, lambda x: x.T, lambda x: x[1:, ::-3]):
-        agrees_with_host(lambda rng, view=view: view(rng.standard_normal((5, 19), "f")).copy())
+    for view in (lambda x: x, lambda x: x.T, lambda x: x[1:, ::-3], lambda x: x[:, 4:12]):
+        agrees_with_host(lambda rng, view=view: view(rng.standard_normal((5, 20), "f")).copy())
+    agrees_with_host(lambda rng: rng.random((5, 20), "f").max(axis=1))
+    agrees_with_host(lambda rng: rng.integers(9, size=42) * (rng.random(42, "f") < 0.5))
     agrees_with_host(lambda rng: rng.integers(3 << 61, size=40)[1:].copy())
 
 
@@ -105,9 +115,9 @@ def test_draws_are_deferred_and_fuse():
     assert profile.launches == 1 and abs(4 * inside.mean() - np.pi) < 0.02
 
 
-def test_draws_of_even_sizes_join_up():
+def test_draws_of_whole_blocks_join_up():
     rng = default_rng(0)
-    parts = [np.asarray(rng.random(size, "f")).ravel() for size in (2, (3, 4), 0, 100)]
+    parts = [np.asarray(rng.random(size, "f")).ravel() for size in (4, (3, 4), 0, 98)]
     same(default_rng(0).random(114, "f"), np.concatenate(parts))
 
 

@@ -14,7 +14,7 @@
 #define REAL_ROUNDER 0x1.8p52
 #endif
 
-// Moved up by half a step, a quotient is too far from whole numbers for rounding to carry it across.
+// Moved up by half a step, a quotient is too far from whole numbers to be rounded across one.
 INLINE T F(floor_divide)(T a, T b) {
   VECTOR(REAL) divisor = CONVERT(REAL, b), inverse = divisor == 0 ? divisor : 1 / divisor;
   VECTOR(REAL) near = fma(CONVERT(REAL, a), inverse, (fabs(inverse) - 1) / 2);
@@ -49,7 +49,8 @@ INLINE VECTOR(UNSIGNED) F(unsigned_quotient)(VECTOR(UNSIGNED) a, VECTOR(UNSIGNED
 INLINE T F(floor_divide)(T a, T b) {
   T unlike = AS(S, ((a ^ b) < (S)0) & (a != (S)0)), size = b == (S)0 ? (T)1 : F(absolute)(b);
   T top = F(add)(F(absolute)(a), unlike);
-  return b == (S)0 ? b : AS(S, F(unsigned_quotient)(AS(UNSIGNED, top), AS(UNSIGNED, size))) ^ unlike;
+  T quotient = AS(S, F(unsigned_quotient)(AS(UNSIGNED, top), AS(UNSIGNED, size)));
+  return b == (S)0 ? b : quotient ^ unlike;
 }
 
 #endif

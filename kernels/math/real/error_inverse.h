@@ -45,5 +45,6 @@ INLINE T F(erfinv)(T y) { return F(erfinv_given)(y, 1 - fabs(y)); }
 INLINE T F(erfcinv)(T y) { return F(erfinv_given)(1 - y, y > 1 ? 2 - y : y); }
 
 INLINE T F(ndtri)(T p) {
-  return LITERAL(1.41421356237309504880) * F(erfinv_given)(2 * p - 1, 2 * (p > (S)0.5f ? 1 - p : p));
+  T tail = p > (S)0.5f ? 1 - p : p;
+  return LITERAL(1.41421356237309504880) * F(erfinv_given)(2 * p - 1, 2 * tail);
 }

@@ -5,7 +5,7 @@
 //   anything else                        a continued fraction
 // A lane stops when its own sum has converged, whatever its neighbours still need.
 
-#define MAX_TERMS 1000  // never reached: the fraction's longest run is about 120
+#define MAX_TERMS 1000  // only a guard: lanes converge far sooner
 
 // A lower tail, with x on the side of (a + 1) / (a + b + 2) where the expansions converge.
 typedef struct {
@@ -70,7 +70,7 @@ INLINE T F(tail_by_series)(Tail t, VECTOR(long) active, VECTOR(long) complement,
 }
 
 // In the variable k = sqrt(2 deviance), with the sign of x less its mean, the density is the normal
-// one times 1 + f_1 k + f_2 k^2 + ... Each f_j is a polynomial in the skew s and in r = 1 / (a + b).
+// one times 1 + f_1 k + f_2 k^2 + ... Each f_j is a polynomial in the skew s and r = 1 / (a + b).
 INLINE T F(tail_near_mean)(Tail t) {
   const S terms[8][5] = {  // of s^j, s^(j - 2) r, ...
       {-1.0 / 3},

@@ -3,8 +3,8 @@
 //
 // Coefficients are Chebyshev fits of the function named beside them, highest power first.
 
-// A CPU waits for each step of Horner's rule, so there the high powers of a long polynomial take two
-// chains side by side. The last steps, which set the error, are the same.
+// A CPU waits for each step of Horner's rule, so there the high powers of a long polynomial take
+// two chains side by side. The last steps, which set the error, are the same.
 INLINE T F(polynomial)(T x, const S *terms, int count) {
   int shared = IS_CPU && count >= 7 ? (count - 2) & ~1 : 1;
   T sum = (T)terms[0];
