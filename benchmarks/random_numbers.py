@@ -29,7 +29,7 @@ CASES = [
     ("integers(7, size=n, dtype='int8')", "randint(7, size=n, dtype='int8')", 3, 4),
     ("permutation(m) / m", "permutation(m) / m", 1 / 2, 1 / 12),
     ("choice(n, m, False) / n", "choice(n, m, False) / n", 1 / 2, 1 / 12),
-    ("choice(1000, m, p=p) / 999", "choice(1000, m, p=p) / 999", 1 / 2, 1 / 12),
+    ("choice(10, m, p=p)", "choice(10, m, p=p)", 4.5, 8.25),
 ]
 
 
@@ -39,7 +39,7 @@ def timed(source, code, library, n):
         "n": n,
         "m": n // 10,
         "side": int(n**0.5),
-        "p": library.full(1000, 0.001),
+        "p": library.full(10, 0.1),
     }
     return seconds(
         partial(eval, compile(f"source.{code}", code, "eval"), names), waiter(library), 0.03
