@@ -46,7 +46,8 @@ def _jacobi_reason(x: ndarray, dtype: np.dtype) -> str | None:
     if n > jacobi.LARGEST and count:
         return f"kernels take matrices of up to {jacobi.LARGEST} rows"
     if device.style == "cpu":
-        is_slower = n > 8 and count * n**3 > 1 << 13
+        # Beside a long QR the square costs little, and LAPACK's threads would spin on our cores.
+        is_slower = n > 8 and count * n**3 > 1 << 13 and max(x.shape[-2:]) < 100 * n
     else:
         is_slower = n > 64 and count < 8
     return LAPACK_IS_FASTER if is_slower and may_choose_lapack() else None
@@ -121,7 +122,7 @@ def _svd(given: ndarray, dtype: np.dtype, full: bool, vectors: bool) -> Any:
     elif m > n:
         square = _qr.factors(x, "r")
 
-    if not (reason := _jacobi_reason(square, dtype)):
+    if not (reason := _jacobi_reason(x, dtype)):
         (values, *sides), fails = _diagonalise(square, True, vectors)
         if fails and not _is_only_infinite(given):
             raise LinAlgError("SVD did not converge")

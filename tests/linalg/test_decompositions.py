@@ -11,6 +11,13 @@ import clarray as xp
 gpu_kernels = pytest.mark.gpu_kernels
 
 
+@pytest.fixture(autouse=True)
+def _few_kernels():
+    """The elementwise work around a factorisation is the same unfused, and needs fewer compiles."""
+    with xp.options(fusion=False):
+        yield
+
+
 def awkward(m, n):
     """Return a stack of matrices that are rank deficient, clustered, graded or extremely scaled."""
     a = random((m, n))

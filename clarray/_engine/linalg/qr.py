@@ -14,7 +14,7 @@ from .substitute import halfway
 Panel = tuple[int, Block, Block]
 
 _LONE_CHUNKS = 8  # up to here, one group is faster than a launch for each column
-_CPU_ROWS = 1024  # the fewest in a work-item's share
+_CPU_ROWS = 512  # the fewest in a work-item's share
 
 
 def _cooperates(device: Device) -> bool:
