@@ -106,6 +106,12 @@ def test_distributions_in_float32(name):
 
 
 @needs_fp64
+def test_parameters_whose_sum_overflows():
+    huge = np.full(3, 1e308)
+    same(xp.special.betainc(huge, huge, np.array([0.4, 0.5, 0.6])), [0, 0.5, 1])
+
+
+@needs_fp64
 def test_factorials_are_exact():
     same(xp.special.gamma(xp.arange(1.0, 24.0)), np.cumprod(np.r_[1.0, 1:23]))
 

@@ -17,6 +17,9 @@ INLINE T F(gamma_tail)(T a, T z, bool upper) {
 
 // I_x(a, b), or 1 less that if `upper`. Of x and y = 1 - x, the smaller is taken as exact.
 INLINE T F(beta_tail)(T a, T b, T x, T y, bool upper) {
+  // The sum must be finite. At this size the function is a step, which shrinking does not move.
+  T shrink = (a > 1e290) & (b > 1e290) ? (T)0.25 : (T)1;
+  a *= shrink, b *= shrink;
   T total = a + b, total_rest = a > b ? a - total + b : b - total + a, near = x < y ? x : -y;
   T gap = fma(-total_rest, near, fma(-total, near, x < y ? a : -b));
   VECTOR(long) flip = gap < x - y;
