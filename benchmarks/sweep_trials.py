@@ -169,7 +169,12 @@ def _time(trial, peer, target):
             elapsed = _best_time(call, _waiter(clarray if label == "clarray" else peer), budget)
             figures[label] = min(elapsed, figures.get(label, math.inf))
         missed = figures.get("peer", math.inf) < target * figures["clarray"]
-        if not missed or profile.fallbacks or not 1e-3 < figures["clarray"] < 1:
+        if (
+            not missed
+            or profile.fallbacks
+            or figures["clarray"] < 1e-4
+            or (attempt and elapsed > 1)
+        ):
             break
     return figures
 

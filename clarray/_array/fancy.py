@@ -58,15 +58,14 @@ def _result_layouts(
     return layout(INT64, shape), grid, indexed
 
 
-def _copies_rows(x: ndarray, count: int, others: Shape, strides: Shape, place: int) -> bool:
+def _copies_rows(x: ndarray, count: int, others: Shape, strides: Shape) -> bool:
     """Say whether to copy slices at once: a CPU is slow to gather their neighbouring elements."""
     length = math.prod(others)
     return (
-        not place
-        and length >= _LONG_ROW
+        length >= _LONG_ROW
         and length * count >= _MANY
         and node_of(x).device.style == "cpu"
-        and layout(x.dtype, others, strides).is_c
+        and layout(x.dtype, others, strides).is_dense
     )
 
 
@@ -75,8 +74,11 @@ def _gather_slices(
 ) -> ndarray:
     """Return what lies at some offsets, and along the other axes from each of those."""
     node = node_of(x)
-    if others and _copies_rows(x, starts.size, others, strides, place):
-        rows = evaluate.allocate(node.device, layout(x.dtype, starts.shape + others))
+    if others and _copies_rows(x, starts.size, others, strides):
+        steps = tuple(math.prod(others) * step for step in layout(INT64, starts.shape).strides)
+        shape = others[:place] + starts.shape + others[place:]
+        view = layout(x.dtype, shape, strides[:place] + steps + strides[place:])
+        rows = evaluate.allocate(node.device, view)
         with lock:
             copy_rows(node.device, stored(x), contiguous(starts), rows)
         return wrap(rows)
@@ -101,7 +103,7 @@ def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
     check = BoundsCheck(device, contiguous(indices), shape[axis], strides[axis], offsets.buffer)
     gather = partial(_gather_slices, x, wrap(offsets), *others, axis)
     # A pending result is built while the check runs. A copy must wait for it.
-    result = None if _copies_rows(x, indices.size, *others, axis) else gather()
+    result = None if _copies_rows(x, indices.size, *others) else gather()
     if not check.wait()[0]:
         raise out_of_bounds(indices, axis, shape[axis])
     return gather() if result is None else result

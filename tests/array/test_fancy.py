@@ -122,10 +122,17 @@ def test_reading_long_rows(length):
     x, index = xp.asarray(data.base)[::-1, :, 1:], random((2, len(data)), "int64") % len(data) - 2
     for key in (index.T, index[0] > 0):
         same(x[xp.asarray(key)], data[key])
+        same(x.T[..., xp.asarray(key)] + 1, data.T[..., key] + 1)
     with pytest.raises(IndexError):
         x[xp.asarray(index) << 40]
     x[xp.asarray(key)] = data[key] = 7
     same(x, data)
+
+
+def test_reading_transposed_blocks():
+    data, index = random((50, 30, 70)), random(40, "int64") % 50
+    result = xp.asarray(data).transpose(2, 0, 1)[:, xp.asarray(index)]
+    same(result, data.transpose(2, 0, 1)[:, index])
 
 
 def test_large_scatters():
