@@ -13,8 +13,10 @@ from .._engine.ops import ARGMAX, ARGMIN, Op
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .fallback import fallback
-from .ndarray import ndarray, node_of, wrap
+from .ndarray import alias, ndarray, node_of, wrap
 from .values import edge_of, obstacle
+
+_IGNORE_REPEATS = {np.maximum, np.minimum, np.fmax, np.fmin, np.logical_and, np.logical_or}
 
 
 def axes_of(x: ndarray, axis: Any) -> tuple[int, ...]:
@@ -33,6 +35,13 @@ def _without(view: Layout, axes: tuple[int, ...]) -> Layout:
     return layout(
         view.dtype, tuple([view.shape[a] for a in kept]), tuple([view.strides[a] for a in kept])
     )
+
+
+@lru_cache(CACHED)
+def _without_repeats(view: Layout, axes: tuple[int, ...]) -> Layout:
+    """Return a view in which those of `axes` that are broadcast have length 1."""
+    shape = [1 if a in axes and not view.strides[a] else n for a, n in enumerate(view.shape)]
+    return layout(view.dtype, tuple(shape), view.strides)
 
 
 def reduce(
@@ -58,6 +67,8 @@ def reduce(
         empty._is_scalar = not empty.shape
         return empty
 
+    if 0 in x._layout.strides and twin in _IGNORE_REPEATS:
+        x = alias(x, x._offset, _without_repeats(x._layout, axes))
     if is_half(dtype):
         x = convert(x, dtype)
     if not (reason := obstacle(device, x._layout.dtype, dtype)):

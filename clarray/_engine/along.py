@@ -55,6 +55,8 @@ class _Writer:
             if is_fold:
                 self.folds[number] = step[0]
         self.kinds = list(dict.fromkeys(self.folds.values()))
+        # Chunks of narrow types are so quick that a CPU's time goes into finding them.
+        self.is_narrow = all(fold.inputs[0].itemsize <= 2 for fold in self.kinds)
         self.stores = [i for i, s in enumerate(steps) if s[0] is STORE and i not in per_row]
         # Elements are stored in the last pass only, since they may replace those that are read.
         self.passes = max(
@@ -116,7 +118,7 @@ class _Writer:
             for i in self.work[done]
         ]
         lines += [f"kept{i}[TURN_NUMBER] = v{i};" for i in self.kept if self.kept[i] == done]
-        unroll = self.unroll if not done and len(lines) < _SHORT_PASS else 1
+        is_short = not done and len(lines) < _SHORT_PASS
 
         for i in self.kept:
             if self.kept[i] == done:
@@ -124,13 +126,16 @@ class _Writer:
         yield from (f"Total_{kind} total{i} = nothing_{kind}();" for i, kind in folds.items())
         yield "EACH_BLOCK {"
         yield from (f"  Total_{kind} block{i} = nothing_{kind}();" for i, kind in folds.items())
-        yield f'  _Pragma("unroll {unroll}") EACH_STEP {{'
-        yield "    Chunk chunk = locate(args, STEP_NUMBER);"
-        yield from (f"    {line}" for line in (*coordinates(self.form), *lines))
+        lines[:0] = coordinates(self.form)
         for i, kind in folds.items():
             value = _call(_casts(self.folds[i])[0], f"v{self.steps[i][1]}")
-            yield f"    block{i} = append_{kind}(block{i}, term_{kind}({value}, args, chunk));"
-        yield "  }"
+            lines.append(f"block{i} = append_{kind}(block{i}, term_{kind}({value}, args, chunk));")
+        if has_quick_loop := is_short and self.is_narrow and not self.form.gpu:
+            yield from ("  EACH_WHOLE_STEP {", *(f"    {line}" for line in lines), "  } else {")
+        yield f'  _Pragma("unroll {self.unroll if is_short else 1}") EACH_STEP {{'
+        yield "    Chunk chunk = locate(args, STEP_NUMBER);"
+        yield from (f"    {line}" for line in lines)
+        yield "  }}" if has_quick_loop else "  }"
         yield from (f"  total{i} = append_{k}(total{i}, block{i});" for i, k in folds.items())
         yield "}"
         for i, kind in folds.items():

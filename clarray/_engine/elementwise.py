@@ -18,6 +18,7 @@ from .space import ALIGNED, CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_wid
 from .steps import LOAD, POSITION, STORE, Code, Step, operands, steps_of
 
 _WARP = 32
+_SHORT = 5  # steps
 TILES = {"gpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 8}, "cpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 4}}
 _CPU_WORK = 4096  # the least work, in chunks times steps, that is worth handing to a thread
 _CPU_SHORT_ROW = 8  # below this, gathering full chunks beats loading mostly empty ones
@@ -86,13 +87,13 @@ def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) ->
     else:
         share = max(chunks // (4 * device.compute_units), _CPU_WORK // len(steps), 1)
         per_group = fields["run"] = min(share, parameters["RUN"])
+    is_narrow = views[target].dtype.itemsize <= 2
+    macros = {"GROUP": group, "IS_SHORT": is_narrow and len(steps) <= _SHORT}
     return Plan(
         device,
         steps,
         form,
         fields,
         (ceil_div(chunks, per_group), group),
-        lambda bare: (
-            generate(bare, form, fields) + define({"GROUP": group}) + kernel_text("fusion/map.cl")
-        ),
+        lambda bare: generate(bare, form, fields) + define(macros) + kernel_text("fusion/map.cl"),
     )

@@ -30,3 +30,10 @@ INLINE Row find_row(Args args, index_t task, int member, int shift) {
 #define EACH_STEP for (int step = 0, count = IN_BLOCK; step < count; step++)
 #define STEP_NUMBER (block + (step << row.shift))
 #define TURN_NUMBER (block - row.begin + step)  // in a team of one
+
+// The same steps for a team of one, if they fill a block and all their chunks. An `else` follows.
+#define EACH_WHOLE_STEP                                                           \
+  Chunk chunk = locate(args, block);                                              \
+  chunk.count = W;                                                                \
+  if (row.end - block >= BLOCK && args.length - chunk.first >= BLOCK * W)         \
+    _Pragma("unroll 4") for (int step = 0; step < BLOCK; step++, chunk.first += W)
