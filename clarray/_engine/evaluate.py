@@ -290,8 +290,11 @@ def _pays_to_compile(trace: Trace) -> bool:
 
 def _take_spare(result: Edge, spare: list[Edge]) -> memory.Buffer:
     """Return the old buffer of an array that is updated in place, if a result can go there."""
+    node, _, view = result
+    if (view.high + 1) * view.dtype.itemsize != node.layout.nbytes:
+        return None  # the segments of a row all read one place, and each writes another
     for edge in spare:
-        if edge[2] is result[2] and edge[0].layout.nbytes == result[0].layout.nbytes:
+        if edge[2] is view and edge[0].layout.nbytes == node.layout.nbytes:
             spare.remove(edge)
             return edge[0].buffer
     return None

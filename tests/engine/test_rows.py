@@ -6,6 +6,7 @@ from support import DEVICE, close, needs_opencl, random, same
 
 import clarray as xp
 from clarray._engine import evaluate
+from clarray._engine.schedule import schedule_for
 from clarray._runtime.memory import bytes_in_use
 
 pytestmark = needs_opencl
@@ -134,3 +135,12 @@ def test_results_that_are_kept_do_not_keep_their_inputs():
         totals.append(xp.asarray(term).sum())
         assert bytes_in_use(DEVICE) - before < 1.5 * term.nbytes
     assert [float(total) for total in totals] == [term.size] * 12
+
+
+def test_partial_results_do_not_replace_an_operand_of_every_segment():
+    x = xp.asarray(np.ones((3, 1 << 16), np.int64))
+    segments = schedule_for(DEVICE, x._layout, (1,), False).segments
+    weights = xp.asarray(np.full((3, segments), 2, np.int64))
+    totals = (x * weights[:, :1]).sum(1)
+    weights[...] = 0
+    same(totals, np.full(3, 2 << 16))
