@@ -101,12 +101,20 @@ class _Writer:
         for done in range(self.passes + 1):
             for i in self.per_row:
                 if self.ready[i] == done and i not in self.folds and self.steps[i][0] is not STORE:
-                    yield self.lines[i]
+                    yield self._for_the_row(i)
             if done < self.passes:
                 yield from self._pass(done)
         for i in self.per_row:
             if self.steps[i][0] is STORE:
                 yield f"if (row.stores) {self.lines[i]}"
+
+    def _for_the_row(self, number: int) -> str:
+        """Return a statement between passes. A user's code may loop, so it sees only true totals."""
+        line, action, done = self.lines[number], self.steps[number][0], self.ready[number]
+        if not (self.form.gpu and done and action.definition):
+            return line
+        has_total = "row.stores" if done == self.passes else "row.end"
+        return line.replace(" = ", f"; if ({has_total}) v{number} = ", 1)
 
     def _pass(self, done: int) -> Iterator[str]:
         is_last = done == self.passes - 1

@@ -85,6 +85,17 @@ def test_code_sees_only_real_elements():
         same(xp.max(steps(n[:2].reshape(2, 1) + xp.zeros(3, "int32")), 0), np.int32([111] * 3))
 
 
+@pytest.mark.gpu_kernels
+def test_code_sees_only_whole_totals():
+    """The share of a sum that one work-item has may be zero."""
+    code = "int steps = 0; for (; n != 1; steps++) n = n % 2 ? 3 * n + 1 : n / 2; return steps;"
+    steps, a = Elementwise("long n", code), 27 * np.eye(3, 200, dtype="int64")
+    x = xp.asarray(a)
+    for _ in range(2):
+        same(steps(x.sum(1)), np.full(3, 111))
+        same(x + steps(x.sum(1, keepdims=True)), a + 111)
+
+
 def test_names_are_only_text():
     helpers = """
         #define STEP 3
