@@ -109,7 +109,7 @@ class _Writer:
                 yield f"if (row.stores) {self.lines[i]}"
 
     def _for_the_row(self, number: int) -> str:
-        """Return a statement between passes. A user's code may loop, so it sees only true totals."""
+        """Return a statement between passes. A user's code may loop, so it sees only totals."""
         line, action, done = self.lines[number], self.steps[number][0], self.ready[number]
         if not (self.form.gpu and done and action.definition):
             return line
