@@ -14,7 +14,7 @@ from distributed.protocol import dask_deserialize, dask_serialize
 from .._array.export import describe, rebuild
 from .._array.ndarray import ndarray
 from .._array.transfer import to_host
-from .._engine.evaluate import named_pending
+from .._engine.graph import named_pending
 from .._namespace.timing import synchronize
 from .._runtime import memory
 from .._runtime.device import opened

@@ -17,6 +17,7 @@ from distributed.spill import SpillBuffer
 from .._array.ndarray import ndarray, node_of
 from .._array.transfer import from_host
 from .._engine import evaluate
+from .._engine.allocation import allocate
 from .._runtime import memory
 from .._runtime.context import lock
 from .._runtime.device import HOST, Device
@@ -62,7 +63,7 @@ def _move(x: ndarray, device: Device) -> None:
     """Give an array the same bytes on another device. Its views follow."""
     old = node_of(x)
     source = evaluate.stored(old.whole).buffer
-    new = evaluate.allocate(device, old.layout)
+    new = allocate(device, old.layout)
     if old.layout.size and device.is_host:
         memory.download(old.device, source, 0, new.buffer)
     elif old.layout.size:

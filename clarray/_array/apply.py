@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engine import loops
+from .._engine.defer import defer
 from .._engine.dtypes import canonical, kind, needs_fp64
-from .._engine.evaluate import defer
 from .._engine.graph import Node
 from .._engine.layout import CACHED, Layout, Shape, axis_order, broadcast, dense_strides, layout
 from .._engine.ops import OPS, WHOLE_POWER, Op

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import evaluate
+from .._engine.defer import defer
 from .._engine.dtypes import BOOL, canonical, kind
 from .._engine.graph import Edge
 from .._engine.layout import Layout, Shape, dense_like, dense_strides, layout
@@ -39,7 +39,7 @@ def filled(device: Device, view: Layout, value: Any) -> ndarray:
         return from_host(device, np.broadcast_to(view.dtype.type(value), view.shape), view)
     check_size(device, view.nbytes)
     args = (constant(device, value, view.dtype, view.shape),)
-    return wrap(evaluate.defer(device, view, COPY, args))
+    return wrap(defer(device, view, COPY, args))
 
 
 def cast_edge(device: Device, edge: Edge, dtype: np.dtype) -> Edge:
@@ -47,7 +47,7 @@ def cast_edge(device: Device, edge: Edge, dtype: np.dtype) -> Edge:
     view = edge[2]
     if view.dtype is dtype:
         return edge
-    return evaluate.defer(device, dense_like(view, dtype), cast(view.dtype, dtype), (edge,)).whole
+    return defer(device, dense_like(view, dtype), cast(view.dtype, dtype), (edge,)).whole
 
 
 def warn_if_discarding(source: np.dtype, target: np.dtype) -> None:
@@ -77,7 +77,7 @@ def convert(x: ndarray, dtype: Any, order: Any = "K", copy: bool = False) -> nda
         result._is_scalar = scalar
         return result
     warn_if_discarding(source.dtype, dtype)
-    node = evaluate.defer(device, view, cast(source.dtype, dtype), (edge_of(x),))
+    node = defer(device, view, cast(source.dtype, dtype), (edge_of(x),))
     return wrap(node, None, x._is_scalar)
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import evaluate, loops, scatter
+from .._engine import loops, scatter
+from .._engine.allocation import allocate
+from .._engine.defer import defer, defer_gather
 from .._engine.dtypes import INT64, canonical
 from .._engine.graph import POSITIONS
 from .._engine.layout import CACHED, Layout, Shape, Strided, collapse, layout
@@ -78,7 +80,7 @@ def _gather_slices(
         steps = tuple(math.prod(others) * step for step in layout(INT64, starts.shape).strides)
         shape = others[:place] + starts.shape + others[place:]
         view = layout(x.dtype, shape, strides[:place] + steps + strides[place:])
-        rows = evaluate.allocate(node.device, view)
+        rows = allocate(node.device, view)
         with lock:
             copy_rows(node.device, stored(x), contiguous(starts), rows)
         return wrap(rows)
@@ -86,8 +88,8 @@ def _gather_slices(
     if others:
         total, grid, indexed = _result_layouts(others, strides, place, offsets[2])
         terms = (POSITIONS, 0, grid), (offsets[0], offsets[1], indexed)
-        offsets = evaluate.defer(node.device, total, _ADD_OFFSETS, terms).whole
-    return wrap(evaluate.gather((node, x._offset, x._layout), offsets))
+        offsets = defer(node.device, total, _ADD_OFFSETS, terms).whole
+    return wrap(defer_gather((node, x._offset, x._layout), offsets))
 
 
 def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
@@ -99,7 +101,7 @@ def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
         return _gather_slices(x, weighted_sum([index]), *others, axis)
     if len(shape) == 1:
         return _read_elements(x, indices)
-    offsets = evaluate.allocate(device, layout(INT64, indices._layout.shape))
+    offsets = allocate(device, layout(INT64, indices._layout.shape))
     check = BoundsCheck(device, contiguous(indices), shape[axis], strides[axis], offsets.buffer)
     gather = partial(_gather_slices, x, wrap(offsets), *others, axis)
     # A pending result is built while the check runs. A copy must wait for it.
@@ -113,7 +115,7 @@ def _read_elements(x: ndarray, indices: ndarray) -> ndarray:
     """Index a vector at once, since checking the indices takes a pass over them in any case."""
     device, view = node_of(x).device, x._layout
     dense = stored(indices) if indices._layout.is_dense else contiguous(indices)
-    result = evaluate.allocate(device, layout(view.dtype, dense.layout.shape, dense.layout.strides))
+    result = allocate(device, layout(view.dtype, dense.layout.shape, dense.layout.strides))
     with lock:
         check = BoundsCheck(device, dense, view.size, view.strides[0], result.buffer, stored(x))
     taken = wrap(result)

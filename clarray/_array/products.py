@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engine import gemm
+from .._engine.allocation import allocate
 from .._engine.dtypes import canonical, widened
-from .._engine.evaluate import allocate
 from .._engine.gemm import ALIGNMENT
 from .._engine.layout import CACHED, Layout, Shape, layout
 from .._engine.ops import OPS

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._engine import evaluate, loops
+from .._engine.allocation import allocate
+from .._engine.defer import defer, defer_gather
 from .._engine.dtypes import BOOL, FLOAT32, FLOAT64, INT64, kind, needs_fp64, part
 from .._engine.graph import POSITIONS, Edge
 from .._engine.layout import Layout, Shape, Strided, broadcast, dense_like, layout
@@ -41,7 +43,7 @@ def edge_of(x: ndarray) -> Edge:
             loop = loops.bind(OPS[np.imag if x._offset % 2 else np.real], (whole,), view.dtype)
             assert loop is not None
             args = ((node, x._offset // 2, pairs),)
-            return evaluate.defer(node.device, dense_like(view, view.dtype), loop, args).whole
+            return defer(node.device, dense_like(view, view.dtype), loop, args).whole
     return node, x._offset, view
 
 
@@ -66,7 +68,7 @@ def constant(device: Device, value: Any, dtype: np.dtype, shape: Shape) -> Edge:
     loop = loops.bind(OPS[make_complex], (real, real), dtype)
     assert loop is not None
     parts = (None, number.real, layout(real, ())), (None, number.imag, layout(real, ()))
-    node = evaluate.defer(device, layout(dtype, ()), loop, parts)
+    node = defer(device, layout(dtype, ()), loop, parts)
     return node, 0, broadcast(node.layout, shape)
 
 
@@ -87,7 +89,7 @@ def checked_shape(shape: Any, dtype: np.dtype) -> Shape:
 
 def uninitialised(device: Device, view: Layout) -> ndarray:
     """Return a new array with a dense layout, for a dedicated kernel to fill."""
-    return wrap(evaluate.allocate(device, view))
+    return wrap(allocate(device, view))
 
 
 def positions(
@@ -99,9 +101,7 @@ def positions(
     """
     view = layout(INT64, shape, strides)
     return wrap(
-        evaluate.defer(
-            device, like or layout(INT64, shape), loops.COPY, ((POSITIONS, start, view),)
-        )
+        defer(device, like or layout(INT64, shape), loops.COPY, ((POSITIONS, start, view),))
     )
 
 
@@ -110,4 +110,4 @@ def gather(table: ndarray, offsets: ndarray) -> ndarray:
 
     The result is pending and fuses like any other. The caller checks bounds and `obstacle`.
     """
-    return wrap(evaluate.gather((node_of(table), table._offset, table._layout), edge_of(offsets)))
+    return wrap(defer_gather((node_of(table), table._offset, table._layout), edge_of(offsets)))

@@ -7,8 +7,10 @@ from weakref import ref
 import numpy as np
 
 from .._engine import evaluate
+from .._engine.allocation import allocate
+from .._engine.defer import defer
 from .._engine.dtypes import UINT64, canonical
-from .._engine.graph import SHARED, Edge, Node, nobody, superseded
+from .._engine.graph import SHARED, Edge, Node, dependents, nobody, superseded
 from .._engine.layout import CACHED, Layout, Strided, axis_order, broadcast, layout, overlay
 from .._engine.loops import COPY
 from .._runtime.context import lock
@@ -31,7 +33,7 @@ def writable(target: ndarray) -> Strided:
     with lock:
         node = node_of(target)
         evaluate.evaluate([node])
-        evaluate.evaluate(evaluate.dependents(node))
+        evaluate.evaluate(dependents(node))
         node.extent = 0
         return Strided(node.buffer, target._offset, target._layout)
 
@@ -93,12 +95,12 @@ def write_edge(target: ndarray, value: Edge) -> None:
             # All of it changes, so the array gets a new pending value and readers keep the old.
             new = value[0]
             if not (new and new.owner is nobody and value[2] is new.layout is view):
-                new = evaluate.defer(node.device, view, COPY, (value,))
+                new = defer(node.device, view, COPY, (value,))
             _supersede(owner, new)
             return
         if node.loop:
             evaluate.evaluate([node])
-        if waiting := evaluate.dependents(node):
+        if waiting := dependents(node):
             is_large = view.size >= _WORTH_MOVING
             if is_large and (border := _border(owner._layout, target._offset, view)):
                 _move_house(owner, value, target._offset, view, border)
@@ -151,7 +153,7 @@ def _move_house(
     The old memory's readers, `value` among them, then need not be stored first.
     """
     old = owner._node
-    new = evaluate.allocate(old.device, old.layout)
+    new = allocate(old.device, old.layout)
     evaluate.assign(value, new, offset, view)
     for start, slab in border:
         evaluate.assign((old, start, slab), new, start, slab)

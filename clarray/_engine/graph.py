@@ -187,3 +187,22 @@ def reach(start: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -
             seen.add(node)
             yield node
             todo.extend(neighbours(node))
+
+
+def named_pending() -> list[Node]:
+    """Return the pending values of all arrays that are alive."""
+    return [node for node in all_pending() if node.is_named]
+
+
+def dependents(node: Node) -> list[Node]:
+    """Return the nearest values of live arrays that are pending on a node."""
+    if not (readers := node.pending_readers()):
+        return readers
+    above = reach(readers, lambda n: () if n.is_named else n.pending_readers())
+    return [reader for reader in above if reader.is_named]
+
+
+def pinned_bytes(node: Node) -> int:
+    """Return the memory that is alive only because values are pending on it, below a node."""
+    below = reach([node], Node.sources)
+    return sum(n.layout.nbytes for n in below if n.buffer is not None and not n.is_named)

@@ -2,7 +2,7 @@
 
 from .._runtime.device import Device
 from .._runtime.programs import load_program
-from .evaluate import allocate
+from .allocation import allocate
 from .graph import Node
 from .layout import Strided, layout
 from .raw import has_groups, longs

@@ -12,10 +12,13 @@ from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.programs import define
 from . import loops
+from .allocation import allocate
 from .codegen import accumulator, generate
+from .defer import defer, defer_fold, defer_gather
 from .dtypes import CTYPES, INT64, widened
-from .evaluate import allocate, defer, defer_fold, evaluate, finish, gather, trace_of
+from .evaluate import evaluate, trace_of
 from .graph import POSITIONS, Edge, Node
+from .launch import launch
 from .layout import CACHED, Layout, layout
 from .ops import ARGMAX, ARGMIN, OPS, Op
 from .plan import Plan
@@ -64,8 +67,8 @@ def _plan_across(
         head = generate(bare, form, fields, fold.combine, (values, fold.result))
         return head + define(macros) + accumulator(fold, 0, "reduce/across.cl")
 
-    launch = blocks * segments, group
-    return Plan(device, steps, form, fields, launch, source, (fold, panel, unroll), fold.name)
+    sizes = blocks * segments, group
+    return Plan(device, steps, form, fields, sizes, source, (fold, panel, unroll), fold.name)
 
 
 def _across(
@@ -77,7 +80,7 @@ def _across(
         values = allocate(device, layout(fold.scope, view.shape, view.strides))
     with lock:
         planner = partial(_plan_across, schedule, fold)
-        finish(device, trace_of(device, [source], 0), [], planner, values.buffer, results.buffer)
+        launch(device, trace_of(device, [source], 0), [], planner, values.buffer, results.buffer)
     return results, values
 
 
@@ -128,4 +131,4 @@ def _pick(places: Node, best: Node, along: bool) -> Node:
         return defer(device, view, loop, (a, b)).whole
 
     segment = combine(np.multiply, best.whole, (None, segment_stride, scalar))
-    return gather(places.whole, combine(np.add, segment, (POSITIONS, 0, output_strides)))
+    return defer_gather(places.whole, combine(np.add, segment, (POSITIONS, 0, output_strides)))

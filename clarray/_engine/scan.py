@@ -15,10 +15,12 @@ from .._runtime.memory import Buffer
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
 from . import loops
+from .allocation import allocate
 from .codegen import function_name, generate, in_scope
 from .dtypes import CTYPES, INT64, widened
-from .evaluate import allocate, finish, trace_of
+from .evaluate import trace_of
 from .graph import Edge, Node
+from .launch import launch
 from .layout import CACHED, Layout, axis_order, dense_strides, layout
 from .ops import Op
 from .plan import Plan
@@ -129,10 +131,10 @@ class Schedule:
             head = generate(bare, form, fields, self.combine, [self.result.dtype])
             return head + define(macros) + in_scope(self.totals.dtype, kernel_text(path))
 
-        launch = ceil_div(items, self.group), self.group
+        sizes = ceil_div(items, self.group), self.group
         variant = path, *macros.values()
         return Plan(
-            device, steps, form, fields, launch, source, variant, f"scan_{self.combine.name}"
+            device, steps, form, fields, sizes, source, variant, f"scan_{self.combine.name}"
         )
 
     def run(
@@ -140,7 +142,7 @@ class Schedule:
     ) -> None:
         with lock:
             trace = trace_of(device, [source], 0)
-            finish(device, trace, [], self.plan, values, totals, np.int32(totals_only))
+            launch(device, trace, [], self.plan, values, totals, np.int32(totals_only))
 
 
 _schedule = lru_cache(CACHED)(Schedule)

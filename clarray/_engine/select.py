@@ -6,8 +6,8 @@ from .._runtime import memory
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.programs import load_program
+from .allocation import allocate
 from .dtypes import CTYPES, INT64
-from .evaluate import allocate
 from .graph import Node
 from .layout import Strided, layout
 from .ops import OPS

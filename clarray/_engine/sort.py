@@ -14,8 +14,8 @@ from .._runtime import memory
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.programs import Program, load_program
+from .allocation import allocate
 from .dtypes import BOOL, FLOAT16, FLOAT64, INT64, UINT64, canonical, kind, part
-from .evaluate import allocate
 from .graph import Node
 from .layout import Strided, layout
 from .ops import OPS

@@ -6,8 +6,8 @@ import numpy as np
 
 from .._runtime.device import Device
 from .._runtime.programs import load_program
+from .allocation import allocate
 from .dtypes import FLOAT32, float_limits
-from .evaluate import allocate
 from .graph import Node
 from .layout import layout
 from .raw import longs

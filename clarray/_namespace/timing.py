@@ -3,7 +3,8 @@
 from typing import Any
 
 from .._array.ndarray import ndarray, node_of
-from .._engine.evaluate import evaluate, named_pending
+from .._engine.evaluate import evaluate
+from .._engine.graph import named_pending
 from .._runtime.device import opened
 
 

@@ -14,8 +14,8 @@ from .._array.ndarray import ndarray, node_of, wrap
 from .._array.values import obstacle, stored
 from .._array.write import deliver
 from .._engine import fft as engine
+from .._engine.allocation import allocate
 from .._engine.dtypes import COMPLEX64, COMPLEX128, FLOAT32, inexact, is_half, kind, part, widened
-from .._engine.evaluate import allocate
 from .._engine.layout import CACHED, Layout, Shape, Strided, axis_order, dense_strides, layout
 from .._runtime.context import lock
 from .._runtime.programs import BuildError, report_refusal

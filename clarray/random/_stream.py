@@ -9,8 +9,8 @@ from .._array.apply import apply
 from .._array.ndarray import ndarray, wrap
 from .._array.transfer import from_host
 from .._array.values import obstacle, positions
+from .._engine.defer import defer
 from .._engine.dtypes import INT64, UINT64
-from .._engine.evaluate import defer
 from .._engine.graph import POSITIONS
 from .._engine.layout import CACHED, Layout, Shape, layout
 from .._engine.loops import Loop, bind

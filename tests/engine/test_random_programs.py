@@ -10,7 +10,7 @@ from support import DTYPES, random
 
 import clarray as xp
 from clarray._array import write
-from clarray._engine import evaluate
+from clarray._engine import defer, evaluate
 
 # Set CLARRAY_TEST_PROGRAMS to a large number for a long search.
 SEEDS = range(int(os.environ.get("CLARRAY_TEST_PROGRAMS", "12")))
@@ -136,7 +136,7 @@ def test_fused_and_unfused_programs_agree_with_numpy(seed, monkeypatch):
         unfused, unfused_sums = run(inputs, statements)
     # Small limits make these small arrays meet the rules that large ones do.
     monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)
-    monkeypatch.setattr(evaluate, "MAX_DEPTH", 6 if seed % 3 == 0 else evaluate.MAX_DEPTH)
+    monkeypatch.setattr(defer, "MAX_DEPTH", 6 if seed % 3 == 0 else defer.MAX_DEPTH)
     monkeypatch.setattr(write, "_WORTH_MOVING", 0)
     fused, fused_sums = run(inputs, statements)
 

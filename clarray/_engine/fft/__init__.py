@@ -16,6 +16,8 @@ from ..._runtime.device import Device
 from ..._runtime.memory import Buffer
 from ..._runtime.programs import BuildError, Kernel
 from .. import evaluate
+from ..allocation import allocate
+from ..defer import defer
 from ..dtypes import COMPLEX64, COMPLEX128, CTYPES, kind
 from ..graph import Node
 from ..layout import Layout, Shape, Strided, dense_strides, layout
@@ -70,7 +72,7 @@ _caches: dict[Device, _Cache] = {}
 
 
 def _uploaded(device: Device, dtype: Any, host: np.ndarray) -> Node:
-    node = evaluate.allocate(device, layout(dtype, (host.size,)))
+    node = allocate(device, layout(dtype, (host.size,)))
     memory.upload(device, node.buffer, 0, host.astype(dtype, "C"))
     return node
 
@@ -82,7 +84,7 @@ def _filter(device: Device, cache: _Cache, dtype: Any, n: int, outputs: int, dig
     _run(device, _plan(device, cache, view, True, view, forward), node.buffer, 0, node.buffer)
     if len(digits) > 1:
         turned = layout(dtype, digits, dense_strides(digits[::-1])[::-1])
-        node = evaluate.defer(device, layout(dtype, digits), COPY, ((node, 0, turned),))
+        node = defer(device, layout(dtype, digits), COPY, ((node, 0, turned),))
         evaluate.evaluate([node])
     return node
 
@@ -137,7 +139,7 @@ def _plan(
 def _run(device: Device, plan: _Plan, source: Buffer, offset: int, target: Buffer) -> None:
     buffers = {SOURCE: source, TARGET: target}
     for slot, view in plan.scratch.items():
-        buffers[slot] = evaluate.allocate(device, view).buffer
+        buffers[slot] = allocate(device, view).buffer
     for kernel, size, group, read, written, tables, (head, tail), work in plan.launches:
         job = head + _offset(offset if read == SOURCE else 0) + tail
         extra = (memory.allocate(device, work),) if work else ()
