@@ -1,6 +1,5 @@
 """A Dask cluster with one device for each worker. This module needs the `[dask]` extra."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +16,7 @@ __all__ = ["LocalCluster"]
 
 
 def _usual_devices() -> list[Device]:
-    if os.environ.get("CLARRAY_DEVICE", "").strip():
+    if discovery.requested_device():
         return [discovery.default_device()]
     best = next(d for d in discovery.devices() if not discovery.is_software(d))
     if best.kind != "gpu":

@@ -1,7 +1,9 @@
 """Running one rung of the product ladder on NumPy operands, with their exact strides."""
 
 import numpy as np
+import pytest
 
+from clarray._engine.gemm import gpu
 from clarray._engine.gemm.grid import geometry, signature
 from clarray._engine.gemm.problem import Problem
 from clarray._engine.layout import Strided, layout
@@ -14,8 +16,6 @@ TRANSPOSITIONS = ["nn", "nt", "tn", "tt"]
 
 def dtype_named(name):
     if name == "bfloat16":
-        import pytest
-
         return np.dtype(pytest.importorskip("ml_dtypes").bfloat16)
     return np.dtype(name)
 
@@ -56,18 +56,31 @@ def to_device(view):
 
 def runner(plan):
     """Return a `run` for a GPU rung, given its `plan`."""
-    return lambda problem: plan(geometry(*signature(problem))).run(problem)
+    return lambda problem: plan(geometry(*signature(problem))).launch
+
+
+def on_ladder(problem):
+    """The `run` that takes the first GPU rung that applies."""
+    return gpu.launcher(*signature(problem))
+
+
+def cpu_runner(launcher):
+    """Return a `run` for a CPU rung, given its `launcher`."""
+    return lambda p: launcher(p.device, p.a.layout, p.b.layout, p.c.layout.dtype)
 
 
 def multiply(run, a, b, dtype=None, c_offset=0):
-    """Return `a @ b` as computed by a rung's `run`, which must apply and stay in bounds."""
+    """Return `a @ b` from the launcher that `run` plans, which must apply and stay in bounds."""
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
     a, b = (np.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b))
     shape, start = (*batch, a.shape[-2], b.shape[-1]), GUARD + c_offset
     c = layout(np.dtype(dtype or a.dtype), shape)
     raw = np.full((start + c.size + GUARD, c.dtype.itemsize), 0xFF, np.uint8)
     target = to_device(raw).buffer
-    assert run(Problem(default_device(), to_device(a), to_device(b), Strided(target, start, c)))
+    problem = Problem(default_device(), to_device(a), to_device(b), Strided(target, start, c))
+    launch = run(problem)
+    assert launch
+    launch(*problem.places)
     download(default_device(), target, 0, raw)
     assert (raw[:start] == 0xFF).all() and (raw[-GUARD:] == 0xFF).all()
     return raw[start:-GUARD].view(c.dtype).reshape(shape)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._engine import loops
 from .._engine.defer import defer
-from .._engine.dtypes import canonical, kind, needs_fp64
+from .._engine.dtypes import WEAK, canonical, kind, needs_fp64
 from .._engine.graph import Node
 from .._engine.layout import CACHED, Layout, Shape, axis_order, broadcast, dense_strides, layout
 from .._engine.ops import OPS, WHOLE_POWER, Op
@@ -22,7 +22,6 @@ from .transfer import host_array
 from .values import constant, edge_of, obstacle
 from .write import check_writeable, deliver, write_edge
 
-_WEAK = (int, float, complex)
 _POWER, _WHERE = OPS[np.power], OPS[np.where]
 _SHORTCUTS = {2: OPS[np.square], 0.5: OPS[np.sqrt], -1: OPS[np.reciprocal]}
 _WHOLE_EXPONENTS = frozenset(range(-16, 17)) - {0}
@@ -77,7 +76,7 @@ def _resolve(op: Op, dtype: Any, casting: Any, *operands: Any) -> _Call | None:
             types.append(x.dtype)
         elif x is bool or issubclass(x, np.generic):
             types.append(canonical(x))
-        elif x in _WEAK:
+        elif x in WEAK:
             types.append(x)
         else:
             return None
@@ -103,7 +102,7 @@ def _plain(operands: tuple[Any, ...]) -> tuple[Any, ...]:
     device = common_device(*operands)
 
     def simplify(x: Any) -> Any:
-        if x.__class__ in (ndarray, bool, *_WEAK):
+        if x.__class__ in (ndarray, bool, *WEAK):
             return x
         host = host_array(x)
         return as_array(host, device) if host.ndim else host[()]

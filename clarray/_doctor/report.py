@@ -1,7 +1,6 @@
 """Describing the devices, and printing the findings."""
 
 import json
-import os
 import platform
 import warnings
 from collections.abc import Iterator
@@ -115,7 +114,7 @@ def run(as_json: bool) -> int:
         devices.append(_describe(device, default))
         say(*_device_lines(devices[-1]))
     say(*(f"Left out: {reason}" for reason in discovery.skipped))
-    lacks_driver = default.is_host and not os.environ.get("CLARRAY_DEVICE", "").strip()
+    lacks_driver = default.is_host and not discovery.requested_device()
     advice = what_to_install() if lacks_driver else []
     if advice:
         say("", "No usable OpenCL driver was found. Install one:", *(f"  {x}" for x in advice))

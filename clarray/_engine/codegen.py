@@ -6,10 +6,11 @@ from functools import cache
 
 import numpy as np
 
-from .._runtime.programs import define
+from .._runtime.programs import Macros, define
 from .._runtime.resources import folder, kernel_text
 from .dtypes import CTYPES, is_half, kind, part
 from .loops import COPY, Loop, finds_position, is_draw
+from .ops import OPERAND_NAMES
 from .space import ALIGNED, CONTIGUOUS, SCATTERED, SPLAT, Divisor, Fields, Form
 from .steps import CONSTANT, LOAD, POSITION, STORE, TABLE, Step
 
@@ -17,7 +18,7 @@ _MATH_FOLDERS = {"b": "integer", "i": "integer", "u": "integer", "f": "real", "c
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
 
 
-def type_macros(dtype: np.dtype) -> dict[str, int | str]:
+def type_macros(dtype: np.dtype) -> Macros:
     """Return the macros under which code for one dtype is compiled."""
     ctype = CTYPES[dtype]
     size = 4 if is_half(dtype) else part(dtype).itemsize
@@ -38,7 +39,7 @@ def type_macros(dtype: np.dtype) -> dict[str, int | str]:
     }
 
 
-def _with_macros(macros: dict[str, int | str], code: str) -> str:
+def _with_macros(macros: Macros, code: str) -> str:
     return define(macros) + code + "".join(f"\n#undef {m.split('(')[0]}" for m in macros) + "\n"
 
 
@@ -71,7 +72,7 @@ def _math_files(dtype: np.dtype, code: str, done: set[tuple[np.dtype, str]]) -> 
 def accumulator(fold: Loop, number: int, path: str) -> str:
     """Return a file under `kernels/reduce/` for one reduction. Its names end in `number`."""
     assert fold.combine is not None
-    macros: dict[str, int | str] = {
+    macros: Macros = {
         "OWN(name)": f"name##_{number}",
         "FINDS_POSITION": finds_position(fold),
         "COMBINE": function_name(fold.combine),
@@ -100,7 +101,7 @@ def library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]:
         types = [CTYPES[dtype].name for dtype in loop.inputs]
         if loop.name == "gather":
             types[-1] = f"global const stored_{types[-1]} *"
-        operands = ", ".join(f"{ctype} {name}" for ctype, name in zip(types, "abcdefghijklmnop"))
+        operands = ", ".join(f"{ctype} {name}" for ctype, name in zip(types, OPERAND_NAMES))
         head = f"INLINE {CTYPES[loop.result].name} {function_name(loop)}({operands})"
         yield in_scope(loop.scope, f"{head} {{ return {loop.code}; }}")
 
@@ -203,7 +204,7 @@ def declarations(
         for i, action, dtype in data
         if action in (LOAD, TABLE, STORE)
     ] or ["global const char *unused"]
-    macros: dict[str, int | str] = {
+    macros: Macros = {
         "W": form.width,
         "STEP": form.step,
         "GPU_STYLE": form.gpu,

@@ -18,6 +18,8 @@ BOOL, INT32, INT64, UINT64 = map(np.dtype, ("bool", "int32", "int64", "uint64"))
 FLOAT16, FLOAT32, FLOAT64 = map(np.dtype, ("float16", "float32", "float64"))
 COMPLEX64, COMPLEX128 = np.dtype("complex64"), np.dtype("complex128")
 
+WEAK = (int, float, complex)  # Python's numbers, which adapt to an array's dtype
+
 CTYPES: dict[np.dtype, CType] = {
     BOOL: CType("b8", "b", "char", "char", "b"),
     np.dtype("int8"): CType("i8", "i", "char", "char", "b"),
@@ -85,6 +87,11 @@ def widened(dtype: np.dtype) -> np.dtype:
 def part(dtype: np.dtype) -> np.dtype:
     """Return the dtype of the real part."""
     return FLOAT32 if dtype is COMPLEX64 else FLOAT64 if dtype is COMPLEX128 else dtype
+
+
+def count_parts(dtype: np.dtype) -> int:
+    """Return how many real numbers make one element."""
+    return 2 if dtype.kind == "c" else 1
 
 
 def inexact(dtype: np.dtype) -> np.dtype:

@@ -16,6 +16,8 @@ import numpy as np
 
 from .dtypes import BOOL, COMPLEX64, part
 
+OPERAND_NAMES = "abcdefghijklmnop"
+
 # Rough costs in additions, for deciding between storing a result and computing it again.
 CHEAP, DIVISION, TRANSCENDENTAL = 1, 4, 16
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._runtime.context import lock
 from .._runtime.device import Device
-from .._runtime.programs import define
+from .._runtime.programs import Macros, define
 from . import loops
 from .allocation import allocate
 from .codegen import accumulator, generate
@@ -56,7 +56,7 @@ def _plan_across(
     def source(bare: Sequence[Step]) -> str:
         assert fold.combine is not None
         values = fold.scope if loops.finds_position(fold) else fold.result
-        macros: dict[str, int | str] = {
+        macros: Macros = {
             "RESULT(name)": f"name##_{CTYPES[values].name}",
             "BLOCK": BLOCK,
             "PANEL": panel,

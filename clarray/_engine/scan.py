@@ -12,7 +12,7 @@ import numpy as np
 from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
-from .._runtime.programs import define
+from .._runtime.programs import Macros, define
 from .._runtime.resources import kernel_text
 from . import loops
 from .allocation import allocate
@@ -118,7 +118,7 @@ class Schedule:
         name = CTYPES[self.result.dtype].name
         access = "aligned" if self.gpu and space.length % self.width == 0 else "contiguous"
         path = f"scan/along_{device.style}.cl" if self.along else "scan/across.cl"
-        macros: dict[str, int | str] = {
+        macros: Macros = {
             "COMBINE": function_name(self.combine),
             "RESULT": f"stored_{name}",
             "STORE": f"store_{access}_{name}",

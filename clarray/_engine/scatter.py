@@ -8,7 +8,7 @@ from .._runtime import memory
 from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
-from .._runtime.programs import Program, define, load_program
+from .._runtime.programs import Macros, Program, define, load_program
 from .._runtime.resources import kernel_text
 from .codegen import function_name, library
 from .dtypes import CTYPES
@@ -104,9 +104,9 @@ def scatter(
     (rows, columns), dtype = values.layout.shape, values.layout.dtype
     raw = CTYPES[dtype].stored if atomic else RAW[dtype.itemsize]
     store = f"{atomic}(p, state)" if atomic else "*(p) = state"
-    steps = {"LOAD(p)": 0, "UPDATE(state, p)": "*(p)", "STORE(p, state)": store}
-    macros = {"TARGET": raw, "VALUE": raw, "ACCUMULATES": False, "GROUP": gpu_group(device)}
-    program = load_program(device, _path(device), None, **macros, **steps)  # type: ignore[arg-type]
+    steps: Macros = {"LOAD(p)": 0, "UPDATE(state, p)": "*(p)", "STORE(p, state)": store}
+    macros: Macros = {"TARGET": raw, "VALUE": raw, "ACCUMULATES": False, "GROUP": gpu_group(device)}
+    program = load_program(device, _path(device), **macros, **steps)
     if not has_groups(device):
         _run_on_cpu(device, program, places, values, any_order)
         return
@@ -143,7 +143,7 @@ def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype) -> str:
     before, after = cast(dtype, loop.inputs[0]), cast(loop.result, dtype)
     target, value = CTYPES[dtype].name, CTYPES[loop.inputs[-1]].name
     operands = call(before, "state"), f"load_splat_{value}(p)"
-    macros: dict[str, int | str] = {
+    macros: Macros = {
         "W": 2,
         "INDEX": "long",
         "WIDE_INDEX": True,

@@ -73,7 +73,7 @@ class _Job(NamedTuple):
         key = RAW[min(self.item_bytes, 8)]
         types = {"RAW": RAW[self.itemsize], "KEY": key, "SIGNED": key[1:]}
         macros |= {"INDICES": self.indices, "PAIRED": self.item_bytes == 16}
-        return load_program(self.device, path, None, **types, **macros)
+        return load_program(self.device, path, **types, **macros)
 
 
 def sort_rows(

@@ -13,6 +13,8 @@ from pyopencl._cl import _Program
 from . import cache
 from .context import Context
 
+Patch = Callable[[bytes], bytes]
+
 
 class BuildError(RuntimeError):
     """The driver refused a kernel's source."""
@@ -24,7 +26,7 @@ class BuildError(RuntimeError):
 
 
 def build(
-    context: Context, source: str, label: str, patch: Callable[[bytes], bytes] | None = None
+    context: Context, source: str, label: str, patch: Patch | None = None
 ) -> tuple[Any, bool]:
     """Return a program, and whether it had to be compiled. `patch` edits the compiled binary."""
     key = "\0".join((context.identity, source))

@@ -12,6 +12,8 @@ from .context import Context, Fork, lock
 # "wgmma" and "mma" each remove one rung of the matrix product ladder; "ptx" removes both.
 # Without "cl1.2", kernels are built as OpenCL C 1.1.
 CAPABILITIES = ("fp64", "fp16", "ptx", "wgmma", "mma", "cl1.2")
+POCL = "Portable Computing Language"  # its platform's name
+
 _LOWEST_LIMITS = {"group": 1, "local": 16384, "arguments": 1024}
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 

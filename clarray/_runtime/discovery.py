@@ -10,7 +10,7 @@ from importlib import metadata
 import pyopencl as cl
 
 from .context import Fork, lock
-from .device import HOST, Device
+from .device import HOST, POCL, Device
 from .guest import device_at
 
 _EMBEDDED_LIBRARIES = ("libintelocl.so", "intelocl64.dll")
@@ -130,7 +130,7 @@ def find_device(wanted: Device | str | int | cl.CommandQueue | cl.Context | None
     elif text.isdecimal() and len(text) < 3:  # "4090" is part of a name, but "7" is a bad index
         matches = []
     else:
-        text = "portable computing language" if text == "pocl" else text
+        text = POCL.lower() if text == "pocl" else text
         matches = [device for device in known if text in str(device).lower()]
     if not matches:
         listing = "; ".join(f"{i}: {device}" for i, device in enumerate(known))
@@ -138,10 +138,15 @@ def find_device(wanted: Device | str | int | cl.CommandQueue | cl.Context | None
     return matches[0]
 
 
+def requested_device() -> str:
+    """Return what `CLARRAY_DEVICE` says, which may be nothing."""
+    return os.environ.get("CLARRAY_DEVICE", "").strip()
+
+
 @cache
 def default_device() -> Device:
     """Return the device that `CLARRAY_DEVICE` names, or else the best one."""
-    if wanted := os.environ.get("CLARRAY_DEVICE", "").strip():
+    if wanted := requested_device():
         if wanted.lower() != "host":
             devices()  # so that errors in other settings are not blamed on this one
         try:

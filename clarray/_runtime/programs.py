@@ -6,7 +6,7 @@ This uses pyopencl's low-level `_set_arg_buf`: the public `set_arg` takes 8 micr
 import math
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -16,12 +16,17 @@ from pyopencl.tools import PooledBuffer
 
 from . import faults, memory, probe, profiling
 from .compiler import BuildError as BuildError
-from .compiler import build
+from .compiler import Patch, build
 from .context import Fork, lock
-from .device import Device
+from .device import POCL, Device
 from .options import FallbackWarning
 from .resources import kernel_text
 from .shared import Shared, in_turn
+
+Macros = dict[str, int | str]
+
+# Source that begins so is built to stay inside its buffers.
+UNPADDED = "#undef IS_PADDED\n#define IS_PADDED 0\n"
 
 _RUN_AHEAD = 512  # launches between waits, so that a long loop cannot fill the driver's queue
 _BY_VALUE = (bytes, np.generic)
@@ -83,7 +88,7 @@ class Kernel:
         if short and "READS_PADDING IS_PADDED" in self.source:
             programs, key = self.context.programs, ("unpadded", self.source)
             if key not in programs:
-                source = "#undef IS_PADDED\n#define IS_PADDED 0\n" + self.source
+                source = UNPADDED + self.source
                 programs[key] = Program(device, source, self.label.partition(": ")[0])
             kernel, short = programs[key][self.cl.function_name], []
         with in_turn(queue, list(buffers)):
@@ -161,9 +166,7 @@ class _GuardedKernel(Kernel):
 class Program(dict[str, Kernel]):
     """A built program: `program["name"]` is one of its kernels."""
 
-    def __init__(
-        self, device: Device, source: str, label: str, patch: Callable[[bytes], bytes] | None = None
-    ) -> None:
+    def __init__(self, device: Device, source: str, label: str, patch: Patch | None = None) -> None:
         """Load `source` from the disk cache, or compile it. `patch` edits the compiled binary."""
         self._device, self._label, self._source = device, label, source
         source, start = _preamble(device) + source, time.perf_counter()
@@ -197,7 +200,7 @@ def _preamble(device: Device) -> str:
         "HAS_EXACT_HALVES": exact_halves,
         "IS_PADDED": device.is_padded,
         "IS_CPU": device.kind == "cpu",
-        "IS_POCL": device.platform == "Portable Computing Language",
+        "IS_POCL": device.platform == POCL,
     }
     halves = "" if exact_halves else kernel_text("device/soft_halves.h")
     return define(flags) + kernel_text("common.h") + halves
@@ -222,7 +225,7 @@ def define(macros: Mapping[str, int | str]) -> str:
 
 
 def load_program(
-    device: Device, path: str, patch: Callable[[bytes], bytes] | None = None, **macros: int | str
+    device: Device, path: str, patch: Patch | None = None, /, **macros: int | str
 ) -> Program:
     """Return a file under `kernels/`, built with these macros. Repeating a call is cheap."""
     programs = device.context.programs

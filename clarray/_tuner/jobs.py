@@ -10,7 +10,7 @@ import numpy as np
 
 from .._engine import elementwise, schedule
 from .._engine.gemm import cpu, hopper, mma, streamed, thin, tiled
-from .._engine.gemm.grid import sum_size
+from .._engine.gemm.elements import sum_size
 from .._engine.linalg import substitute
 from .._runtime.device import Device
 from .._runtime.parameters import FAMILIES, Values, validate

@@ -11,21 +11,14 @@ from .._array.apply import apply, apply_into
 from .._array.convert import as_array, common_device
 from .._array.ndarray import ndarray
 from .._array.values import obstacle
-from .._engine.dtypes import BOOL, CTYPES, canonical, kind, optional_dtype
-from .._engine.ops import TRANSCENDENTAL, Op
+from .._engine.dtypes import BOOL, CTYPES, WEAK, canonical, kind, optional_dtype
+from .._engine.ops import OPERAND_NAMES, TRANSCENDENTAL, Op
 from .._engine.space import CPU_WIDTH
 from .._runtime.compiler import BuildError
 from .._runtime.device import Device
-from .._runtime.programs import define
+from .._runtime.programs import UNPADDED, define
 from ._source import C_TYPES, built, declared_names, fenced, numbered, without_comments
 from ._vectors import suits_vectors
-
-_OPERANDS = "abcdefghijklmnop"
-_NUMBERS = (int, float, complex)
-
-# Lanes past the end of an array then repeat its last element, and so the user's code, which might
-# divide by them or loop on them, sees only real ones.
-_ONLY_REAL_ELEMENTS = "#undef IS_PADDED\n#define IS_PADDED 0\n"
 
 
 def _parameter(text: str) -> tuple[str, np.dtype | None]:
@@ -49,7 +42,7 @@ def _lane(operand: str, dtype: np.dtype) -> str:
 
 def _lane_by_lane(function: str, inputs: list[np.dtype], result: np.dtype) -> tuple[str, str]:
     """Return an expression that calls a scalar function for each lane, and the macros it needs."""
-    call = f"{function}({', '.join(map(_lane, _OPERANDS, inputs))})"
+    call = f"{function}({', '.join(map(_lane, OPERAND_NAMES, inputs))})"
     parts = [f"{call}.x", f"{call}.y"] if kind(result) == "c" else [call]
     name, _, scalar, *_ = CTYPES[result]
     macros = {
@@ -58,7 +51,9 @@ def _lane_by_lane(function: str, inputs: list[np.dtype], result: np.dtype) -> tu
     }
     code = ", ".join(f"(VECTOR({scalar}))(LANES({function}_{i}))" for i in range(len(parts)))
     code = f"make_{name}({code})" if kind(result) == "c" else code
-    return code, define(macros) + _ONLY_REAL_ELEMENTS
+    # Unpadded, lanes past the end of an array repeat its last element. So the user's code, which
+    # might divide by them or loop on them, sees only real ones.
+    return code, define(macros) + UNPADDED
 
 
 class Elementwise:
@@ -83,8 +78,10 @@ class Elementwise:
         if not all(isinstance(text, str) for text in (inputs, code, helpers, name)):
             raise TypeError("inputs, code, helpers and name are strings")
         self._inputs = dict(map(_parameter, inputs.split(",")))
-        if not inputs.count(",") < len(self._inputs) <= len(_OPERANDS):
-            raise ValueError(f"inputs takes up to {len(_OPERANDS)} distinct names, not {inputs!r}")
+        if not inputs.count(",") < len(self._inputs) <= len(OPERAND_NAMES):
+            raise ValueError(
+                f"inputs takes up to {len(OPERAND_NAMES)} distinct names, not {inputs!r}"
+            )
         if not without_comments(code).strip():
             raise ValueError("the code is empty")
         self._dtype = None if dtype is None else canonical(dtype)
@@ -96,7 +93,7 @@ class Elementwise:
         if len(operands) != len(self._inputs):
             raise TypeError(f"{self.name} takes {len(self._inputs)} operands, not {len(operands)}")
         device = common_device(*operands, out)
-        arrays = [x if x.__class__ in _NUMBERS else as_array(x, device) for x in operands]
+        arrays = [x if x.__class__ in WEAK else as_array(x, device) for x in operands]
         if not any(x.__class__ is ndarray for x in arrays):
             arrays[0] = as_array(arrays[0], device, self._signature(*map(type, arrays))[0])
         types = [x._layout.dtype if isinstance(x, ndarray) else type(x) for x in arrays]
@@ -132,7 +129,7 @@ class Elementwise:
             self._build(device, definition)
             if whole := self._for_vectors(device, function, {*inputs, common, result}):
                 definition, lanes = whole, ""
-                code = f"{function}({', '.join(_OPERANDS[: len(inputs)])})"
+                code = f"{function}({', '.join(OPERAND_NAMES[: len(inputs)])})"
 
         def on_host(*operands: Any) -> Any:
             if self._host is None:

@@ -6,7 +6,7 @@ A CPU driver runs those several times faster on whole vectors than lane by lane.
 import re
 from collections.abc import Iterable
 
-from .._runtime.device import Device
+from .._runtime.device import POCL, Device
 from ._source import without_comments
 
 _FUNCTIONS = """
@@ -32,12 +32,11 @@ def suits_vectors(device: Device, code: str, inputs: Iterable[str], scalar: str)
         code = re.sub(condition, r"\1,\2,", code)
     if "T" not in inputs:
         code = re.sub(r"\(\s*T\s*\)\s*-?[\d.]+(?:[eE][+-]?\d+)?f?", "1", code)
-    is_pocl = device.platform == "Portable Computing Language"
     known = {
         *inputs,
         *"+-*/(),:",
         *_FUNCTIONS.split(),
-        *([] if is_pocl else _TRIGONOMETRIC.split()),
+        *([] if device.platform == POCL else _TRIGONOMETRIC.split()),
     }
     literal = r"\d+|.*\d\.?f" if scalar == "float" else r"[\d.].*[\d.]|\d"
     return all(

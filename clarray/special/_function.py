@@ -8,17 +8,15 @@ from .._array.apply import apply
 from .._array.convert import as_arrays, convert
 from .._array.ndarray import ndarray
 from .._array.registry import IMPLEMENTATIONS
-from .._engine.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, canonical, kind
+from .._engine.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, WEAK, canonical, kind
 from .._engine.ops import Op
 from .._engine.special_ops import special_rows
 from .._namespace.ufunc import call_with_keywords
 
-_WEAK = (int, float, complex)
-
 
 def _type_of(x: Any) -> Any:
     """Return an operand's dtype, or its class if it is a Python number."""
-    if x.__class__ in _WEAK:
+    if x.__class__ in WEAK:
         return x.__class__
     return canonical(x.dtype) if hasattr(x, "dtype") else as_arrays(x)[0].dtype
 

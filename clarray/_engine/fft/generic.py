@@ -55,9 +55,7 @@ class _Generic:
     def _kernel(self, path: str, **macros: int) -> Kernel:
         text = butterflies(_RADICES, self.scalar)
         macros |= MACROS
-        return load_program(self.device, path, None, T=self.scalar, BUTTERFLIES=text, **macros)[
-            "run"
-        ]
+        return load_program(self.device, path, T=self.scalar, BUTTERFLIES=text, **macros)["run"]
 
 
 class CpuKernels(_Generic):

@@ -137,7 +137,6 @@ class SizedKernels:
         kernel = load_program(
             self.device,
             "fft/sized.cl",
-            None,
             T=self.scalar,
             LANES=1,
             N=n,

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._runtime.device import Device
+from ..._runtime.programs import Macros
 from ..._runtime.tuning import tuned
-from ..raw import RAW
+from ..dtypes import count_parts
+from .elements import c_types, half_macros, sum_size
 
 
 class Processor(NamedTuple):
@@ -47,29 +49,25 @@ class Types(NamedTuple):
     lanes: int
     widens: bool
     narrows: bool
-    macros: dict[str, int | str]
+    macros: Macros
 
 
 @cache
 def types(cpu: Processor, dtype: np.dtype, result: np.dtype) -> Types:
     """Return the types for operands and a result of these dtypes."""
-    parts = 2 if dtype.kind == "c" else 1
-    size = dtype.itemsize // parts
-    sum_bytes = max(4, size)
-    # Signed integers wrap as unsigned ones do.
-    total = RAW[sum_bytes] if dtype.kind in "biu" else "double" if size == 8 else "float"
-    widens, narrows = size < 4, result.itemsize < 4
+    parts, (stored, total) = count_parts(dtype), c_types(dtype)
+    sum_bytes = sum_size(dtype) // parts
+    widens, narrows = dtype.itemsize < 4, result.itemsize < 4
     lanes = cpu.vector_bytes // sum_bytes
-    macros: dict[str, int | str] = {
-        "ELEMENT": RAW[size] if widens else total,
+    macros: Macros = {
+        "ELEMENT": stored,
         "SUM": total,
-        "RESULT": RAW[size] if narrows else total,
+        "RESULT": stored if narrows else total,
         "PARTS": parts,
         "LANES": lanes,
         "WIDENS": widens,
         "NARROWS": narrows,
-        "IS_HALF": dtype.name == "float16",
-        "IS_BFLOAT": dtype.name == "bfloat16",
+        **half_macros(dtype),
         "IS_BOOL": dtype.kind == "b",
         "PREFETCHES": cpu.prefetches,
     }

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..._runtime.programs import BuildError, report_refusal
 from . import hopper, mma, repack, thin, tiled
-from .grid import Geometry, Plan, geometry, signature
-from .problem import Launcher, Problem
+from .grid import Geometry, Plan, geometry
+from .problem import Launcher
 
 # Each returns a plan, or None if it does not apply. The last always does, with the least scratch.
 _LADDER: tuple[Callable[[Geometry], Plan | repack.Restated | None], ...] = (
@@ -36,12 +36,6 @@ def launcher(*key: Any) -> Launcher:
             raise
 
     return launch
-
-
-def run(problem: Problem) -> bool:
-    """Plan and compute any product."""
-    launcher(*signature(problem))(*problem.places)
-    return True
 
 
 def _plans(shape: Geometry) -> Iterator[Plan | repack.Restated]:

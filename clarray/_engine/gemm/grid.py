@@ -8,15 +8,14 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.memory import Buffer, allocate
-from ..._runtime.programs import Kernel, load_program
+from ..._runtime.programs import Kernel, Macros, load_program
 from ..._runtime.tuning import tuned
+from ..dtypes import count_parts
 from ..layout import Layout, Shape, collapse
-from ..raw import RAW
 from ..rounding import ceil_div, ceiling_log2
 from ..space import gpu_group
+from .elements import c_types, half_macros, sum_size
 from .problem import MAX_BATCH_RANK, Problem
-
-Macros = dict[str, int | str]
 
 # Plans depend on an operand's offset only through its remainder by this many elements.
 ALIGNMENT = 8
@@ -27,25 +26,15 @@ LAUNCH_WORK_LOG2 = 30
 _pack_offsets = struct.Struct("3q").pack
 
 
-def sum_size(dtype: np.dtype) -> int:
-    """Return the bytes in one running sum of this dtype's products."""
-    return max(4, dtype.itemsize)
-
-
 def element_macros(dtype: np.dtype, wide_result: bool) -> Macros:
     """Return the macros that `element.h` needs."""
-    integral = dtype.kind in "biu"
-    if integral or dtype.itemsize == 2:
-        stored, total = RAW[dtype.itemsize], RAW[sum_size(dtype)]
-    else:
-        stored = total = "float" if dtype.char in "fF" else "double"
+    stored, total = c_types(dtype)
     return {
         "STORED": stored,
-        "SUM": "float" if dtype.itemsize == 2 and not integral else total,
-        "IS_HALF": dtype.name == "float16",
-        "IS_BFLOAT": dtype.name == "bfloat16",
+        "SUM": total,
+        **half_macros(dtype),
         "IS_COMPLEX": dtype.kind == "c",
-        "IS_INTEGER": integral,
+        "IS_INTEGER": dtype.kind in "biu",
         "IS_BOOL": dtype.kind == "b",
         "WIDE_RESULT": wide_result and dtype.itemsize < 4,
     }
@@ -151,7 +140,7 @@ class Geometry(NamedTuple):
     def launch_work(self) -> int:
         """Return how many multiply-adds one compute unit may be given in one launch."""
         log2 = tuned(self.device, "gemm_launch", "all").get("WORK_LOG2", LAUNCH_WORK_LOG2)
-        parts = 2 if self.dtype.kind == "c" else 1
+        parts = count_parts(self.dtype)
         slowness = 4 if self.dtype.itemsize // parts == 8 else 1
         return (1 << log2) // (slowness * parts * parts)
 
@@ -259,11 +248,6 @@ class Plan:
             kernel, size, group, parts = combine
             kernel.launch(size, group, target, c, parts + struct.pack("q", c_at))
 
-    def run(self, problem: Problem) -> bool:
-        """Compute a product and return True."""
-        self.launch(*problem.places)
-        return True
-
 
 def _job(shape: Geometry, tile: Tiling, band: int) -> bytes:
     """Return the part of a `Job` that is the same for every launch."""
@@ -284,7 +268,7 @@ def _combination(shape: Geometry, results: int, splits: int) -> tuple[Kernel, Sh
     device = shape.device
     items = gpu_group(device)
     macros = element_macros(shape.dtype, shape.result_dtype != shape.dtype)
-    kernel = load_program(device, "gemm/combine.cl", None, ITEMS=items, **macros)["run"]
+    kernel = load_program(device, "gemm/combine.cl", ITEMS=items, **macros)["run"]
     lanes = 1
     while lanes * 8 < items and lanes * 4 < splits and results * lanes < device.compute_units << 10:
         lanes *= 2

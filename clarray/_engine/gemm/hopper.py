@@ -8,10 +8,10 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..._runtime.memory import Buffer, allocate
-from ..._runtime.programs import load_program
+from ..._runtime.programs import Macros, load_program
 from ..._runtime.tuning import tuned
 from ..rounding import ceil_div
-from .grid import Geometry, Macros, Operand, Plan, Preparation, Tiling
+from .grid import Geometry, Operand, Plan, Preparation, Tiling
 from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
 
 # By the bytes in an element, largest tile first.

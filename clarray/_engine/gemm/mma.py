@@ -84,6 +84,6 @@ def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
     macros = shape.macros(tile) | {"SM": shape.device.sm, "TILE_K": tile.step} | option.macros
     for name, operand in (("A_CHUNK", shape.a), ("B_CHUNK", shape.b)):
         macros[name] = 16 // size if operand.has_aligned_lines(16 // size) else 1
-    kernel = load_program(shape.device, "gemm/mma.cl", None, **macros)["run"]
+    kernel = load_program(shape.device, "gemm/mma.cl", **macros)["run"]
     warps = tile.m * tile.n // (option.macros["WARP_M"] * option.macros["WARP_N"])
     return Plan(shape, tile, kernel, 32 * warps)

@@ -9,7 +9,6 @@ from ..._runtime.programs import load_program
 from ..layout import Layout
 from ..rounding import ceil_div, round_up
 from .cpu import processor, types
-from .problem import Problem
 from .tasks import Blocking, Launch, Task, divide, extent, steps
 
 _SUMS_BYTES = 1 << 20  # the most that a thread holds in unrounded sums
@@ -54,12 +53,5 @@ def launcher(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launch:
     scratch = sums_scratch + narrows * (task.m if task.k > depth else cpu.rows) * sums_row
     blocking = Blocking(depth, scratch, packs_a, packs_b, a_scratch, sums_scratch, sums_row)
     macros = macros | {"ROWS": cpu.rows, "VECTORS": cpu.vectors, "STRIP": strip}
-    program = load_program(device, "gemm/packed.cl", None, **macros)
+    program = load_program(device, "gemm/packed.cl", **macros)
     return Launch(device, program, kind, a, b, task, blocking)
-
-
-def run(problem: Problem) -> bool:
-    """Plan and enqueue a product. This rung takes every one."""
-    device, a, b, c = problem
-    launcher(device, a.layout, b.layout, c.layout.dtype)(*problem.places)
-    return True

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._runtime.memory import Buffer, allocate
-from ..._runtime.programs import load_program
+from ..._runtime.programs import Macros, load_program
 from ..layout import dense_strides
-from ..rounding import ceil_div
+from ..rounding import ceil_div, round_up
 from . import hopper, mma
-from .grid import ALIGNMENT, Geometry, Macros, Operand, Plan
+from .grid import ALIGNMENT, Geometry, Operand, Plan
 from .tensor import is_small
 
 _ITEMS = 256
@@ -62,7 +62,7 @@ def _aligned(shape: Geometry, x: Operand) -> Copy:
     if hopper.is_copyable(x) and not (is_busy and x.pitch % _CACHE_LINE):
         return Copy(x, x.along_k, 0, x)
     unit = _CACHE_LINE if x.length >= 4 * _CACHE_LINE else 8
-    pitch = ceil_div(x.length, unit) * unit
+    pitch = round_up(x.length, unit)
     return Copy(x, x.along_k, pitch // 8, _packed(shape, x, x.along_k, pitch))
 
 
@@ -93,7 +93,7 @@ class Restated:
     ) -> None:
         """`size` is the bytes in an element of the inner plan's operands."""
         self._device, self._inner, self._scale = shape.device, inner, shape.dtype.itemsize // size
-        self._kernel = load_program(shape.device, "gemm/repack.cl", None, **macros)["run"]
+        self._kernel = load_program(shape.device, "gemm/repack.cl", **macros)["run"]
         self._starts: list[int | None] = []  # of each copy in the scratch buffer, in elements
         self._copies, self._nbytes, groups = b"", 0, 0
         for x, along_k, chunks, result in copies:
@@ -107,7 +107,7 @@ class Restated:
             groups += ceil_div(total, _ITEMS)
             if chunks:
                 nbytes = math.prod(batch) * result.lines * result.pitch * size
-                self._nbytes += ceil_div(nbytes, 128) * 128
+                self._nbytes += round_up(nbytes, 128)
         self._size = (groups * _ITEMS,)
 
     def launch(self, a: Buffer, a_at: int, b: Buffer, b_at: int, c: Buffer, c_at: int) -> None:
@@ -119,5 +119,3 @@ class Restated:
         left = (a, a_at * scale) if a_copy is None else (scratch, a_copy)
         right = (b, b_at * scale) if b_copy is None else (scratch, b_copy)
         self._inner.launch(*left, *right, c, c_at * scale)
-
-    run = Plan.run

@@ -8,7 +8,7 @@ from ..._runtime.tuning import tuned
 from ..layout import Layout, layout
 from ..rounding import round_up
 from .cpu import processor, types
-from .problem import Launcher, Problem, with_operands_swapped
+from .problem import Launcher, with_operands_swapped
 from .tasks import Blocking, Launch, Task, divide, extent, steps
 
 # The results of one task should stay in the level 1 cache.
@@ -60,14 +60,6 @@ def launcher(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launcher
     most = whole._replace(m=results, n=results)
     task = divide(whole, most, unit, kind.lanes, device.compute_units, streams=True)
     blocking = Blocking(depth, 2 * round_up(task.m * task.n, kind.lanes))
-    program = load_program(device, "gemm/streamed.cl", None, **kind.macros, STREAMS=streams)
+    program = load_program(device, "gemm/streamed.cl", **kind.macros, STREAMS=streams)
     launch = Launch(device, program, kind, a, b, task, blocking)
     return with_operands_swapped(launch) if swapped else launch
-
-
-def run(problem: Problem) -> bool:
-    """Plan and enqueue a product, if this kernel applies."""
-    device, a, b, c = problem
-    if launch := launcher(device, a.layout, b.layout, c.layout.dtype):
-        launch(*problem.places)
-    return launch is not None

@@ -15,7 +15,8 @@ from ..._runtime.programs import BuildError
 from ..._runtime.resources import kernel_text
 from ..layout import Strided, layout
 from ..rounding import ceil_div
-from .grid import Geometry, Plan, Tiling, geometry, signature, sum_size, tiling
+from .elements import sum_size
+from .grid import Geometry, Plan, Tiling, geometry, signature, tiling
 from .problem import Problem
 from .tiled import is_tiny
 
@@ -98,7 +99,8 @@ def _multiplies_exactly(
         upload(device, arrays[-1].buffer, 0, host)
     problem = Problem(device, *arrays)
     shape = geometry(*signature(problem))
-    make(shape, option, tiling(shape, option.tile_m, option.tile_n, option.step, 1)).run(problem)
+    tile = tiling(shape, option.tile_m, option.tile_n, option.step, 1)
+    make(shape, option, tile).launch(*problem.places)
     download(device, problem.c.buffer, 0, got)
     return np.array_equal(got, (a @ b).astype(dtype))
 

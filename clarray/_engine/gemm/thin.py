@@ -5,8 +5,9 @@ import math
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
 from ..layout import Layout
-from ..rounding import power_of_two_from, power_of_two_within
-from .grid import Geometry, Plan, sum_size, tiling
+from ..rounding import ceil_div, power_of_two_from, power_of_two_within
+from .elements import sum_size
+from .grid import Geometry, Plan, tiling
 
 # By whether the wide operand's lines run along k. ALONG is the most items that share one line.
 DEFAULTS = {
@@ -49,7 +50,7 @@ def plan(shape: Geometry) -> Plan | None:
     items = min(parameters["ITEMS"], device.max_group_size, room)
     fewest_sharers = _power_of_two(max(8, k // 16), min(items, parameters["ALONG"]))
     most_owners = items // fewest_sharers if wide.along_k else min(items, parameters["ALONG"])
-    owners = _power_of_two((wide.outer + 3) // 4, most_owners)
+    owners = _power_of_two(ceil_div(wide.outer, 4), most_owners)
 
     def sides(owners: int) -> tuple[int, int]:
         thin_side = _power_of_two(vectors.outer, _MOST_VECTORS)
@@ -87,6 +88,6 @@ def plan(shape: Geometry) -> Plan | None:
     if not is_large:
         side = "TILE_M" if m >= n else "TILE_N"
         macros |= {"MOST_ITEMS": items, side: f"(int)job.{side.lower()}"}
-    kernel = load_program(device, "gemm/thin.cl", None, **macros)["run"]
+    kernel = load_program(device, "gemm/thin.cl", **macros)["run"]
     fits = owners * sharers <= kernel.max_group_size
     return Plan(shape, tile, kernel, owners * sharers) if fits else None

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
 from ..rounding import ceil_div
-from .grid import Geometry, Plan, sum_size, tiling
+from .elements import sum_size
+from .grid import Geometry, Plan, tiling
 
 # The largest tile, by the bytes in a sum. The 64 registers of sums suit most GPUs.
 DEFAULTS = {
@@ -42,7 +43,7 @@ def is_tiny(shape: Geometry) -> bool:
 def _direct_plan(shape: Geometry) -> Plan:
     tile = tiling(shape, 4, 2, 1, 1)
     macros = shape.macros(tile)
-    kernel = load_program(shape.device, "gemm/direct.cl", None, **macros)["run"]
+    kernel = load_program(shape.device, "gemm/direct.cl", **macros)["run"]
     items = min(256, shape.device.max_group_size, kernel.max_group_size)
     return Plan(shape, tile, kernel, items, tiles_per_group=items, band=1)
 
@@ -88,5 +89,5 @@ def make_plan(shape: Geometry, parameters: dict[str, int], may_split: bool) -> P
     splits = max(1, min(wanted, a.depth // _SHORTEST_SPLIT)) if may_split else 1
     tile = tiling(shape, tile_m, tile_n, step, splits)
     macros = shape.macros(tile) | parameters | {"A_VECTOR": a.has_quads, "B_VECTOR": b.has_quads}
-    kernel = load_program(device, "gemm/tiled.cl", None, **macros)["run"]
+    kernel = load_program(device, "gemm/tiled.cl", **macros)["run"]
     return Plan(shape, tile, kernel, items) if items <= kernel.max_group_size else None

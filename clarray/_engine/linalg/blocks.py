@@ -74,7 +74,7 @@ def kernel(device: Device, dtype: np.dtype, file: str, **macros: Any) -> Kernel:
     is_double, parts = dtype.char in "dD", 2 if dtype.kind == "c" else 1
     real = "double" if is_double else "float"
     path = f"linalg/{file}.cl"
-    found = load_program(device, path, None, REAL=real, IS_DOUBLE=is_double, PARTS=parts, **macros)
+    found = load_program(device, path, REAL=real, IS_DOUBLE=is_double, PARTS=parts, **macros)
     # NVIDIA's driver reports 256 for every kernel, and runs what the kernel asks for.
     if found["run"].max_group_size < macros["GROUP"] and not device.sm:
         raise BuildError(f"{device} cannot run {path} in groups of {macros['GROUP']}")

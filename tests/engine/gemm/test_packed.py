@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 import pytest
-from gemm_support import TRANSPOSITIONS, check, dtype_named, multiply, operands, random
+from gemm_support import TRANSPOSITIONS, check, cpu_runner, dtype_named, multiply, operands, random
 
 from clarray._engine.gemm import packed
 from clarray._engine.gemm.cpu import Processor
 from clarray._engine.gemm.tasks import Task, divide
 from clarray._runtime.discovery import default_device
+
+run = cpu_runner(packed.launcher)
 
 DTYPES = ["float16", "bfloat16", "float32", "float64", "complex64", "complex128"]
 DTYPES += ["bool", "int8", "uint32", "int64"]
@@ -43,7 +45,7 @@ def check_random_layouts(dtype, count, largest):
         m, n, k = np.exp(rng.uniform(0, math.log(largest), 3)).astype(int).tolist()
         batch = rng.integers(1, 4, rng.integers(0, 4)).tolist()
         shared = [rng.choice([1, size]) for size in batch]
-        check(packed.run, view([*batch, m, k], 1), view([*shared, k, n], 2), c_offset=m % 3)
+        check(run, view([*batch, m, k], 1), view([*shared, k, n], 2), c_offset=m % 3)
 
 
 @pytest.mark.parametrize("name", DTYPES)
@@ -55,7 +57,7 @@ def test_any_strides_and_sizes(name, device):
 @pytest.mark.parametrize("shape", [(131, 300, 1100), (5, 1500, 70), (7, 9, 40_000), (700, 3, 20)])
 def test_several_blocks(name, shape, device):
     for order in TRANSPOSITIONS:
-        check(packed.run, *operands(*shape, usable(name, device), order))
+        check(run, *operands(*shape, usable(name, device), order))
 
 
 @pytest.mark.parametrize(
@@ -70,11 +72,11 @@ def test_other_processors_with_many_cores(name, cpu, device, monkeypatch):
     monkeypatch.setattr(packed, "processor", lambda device, dtype: cpu)
     monkeypatch.setattr(device, "compute_units", 24)
     check_random_layouts(usable(name, device), 25, 200)
-    check(packed.run, *operands(3, 5, 60_000, name))
+    check(run, *operands(3, 5, 60_000, name))
 
 
 def test_float16_operands_with_a_float32_result():
-    check(packed.run, *operands(20, 70, 900, "float16"), "float32")
+    check(run, *operands(20, 70, 900, "float16"), "float32")
 
 
 @pytest.mark.parametrize("name", ["float16", "bfloat16"])
@@ -83,7 +85,7 @@ def test_narrow_floats_are_rounded_once(name, k):
     rng = np.random.default_rng(1)
     a, b = rng.integers(-9, 10, (8, k)), rng.integers(-9, 10, (k, 19))
     dtype = dtype_named(name)
-    got = multiply(packed.run, a.astype(dtype), b.astype(dtype))
+    got = multiply(run, a.astype(dtype), b.astype(dtype))
     np.testing.assert_array_equal(got, (a @ b).astype(np.float32).astype(dtype))
 
 
@@ -92,7 +94,7 @@ def test_narrow_floats_are_rounded_once(name, k):
 def test_nan_and_infinity_stay_in_their_row_and_column(name, order):
     a, b = operands(13, 21, 35, dtype_named(name), order)
     a[3, 0], a[12, 34], b[0, 20] = np.nan, np.inf, -np.inf
-    got = multiply(packed.run, a, b).astype(np.float32)
+    got = multiply(run, a, b).astype(np.float32)
     with np.errstate(invalid="ignore"):
         want = a.astype(np.float32) @ b.astype(np.float32)
     np.testing.assert_array_equal(np.isfinite(got), np.isfinite(want))
@@ -102,7 +104,7 @@ def test_nan_and_infinity_stay_in_their_row_and_column(name, order):
 def test_a_split_sum_repeats_bit_for_bit(device, monkeypatch):
     monkeypatch.setattr(device, "compute_units", 8)
     a, b = operands(6, 10, 100_000, "float32")
-    assert len({multiply(packed.run, a, b).tobytes() for _ in range(5)}) == 1
+    assert len({multiply(run, a, b).tobytes() for _ in range(5)}) == 1
 
 
 @pytest.mark.parametrize("workers", [2, 12, 64])

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from gemm_support import TRANSPOSITIONS, check, multiply, operands
+from gemm_support import TRANSPOSITIONS, check, cpu_runner, multiply, operands
 from support import DEVICE
 
 from clarray._engine.gemm import streamed
+
+run = cpu_runner(streamed.launcher)
 
 pytestmark = pytest.mark.skipif(DEVICE.style != "cpu", reason="these kernels are for CPUs")
 
@@ -22,18 +24,18 @@ def _threads(request, monkeypatch):
 def test_one_vector(dtype):
     for order in TRANSPOSITIONS:
         for size, k in [(3, 2), (37, 61), (4500, 19), (5, 40_001)]:
-            check(streamed.run, *operands(size, 1, k, dtype, order, (2,)))
-            check(streamed.run, *operands(1, size, k, dtype, order), c_offset=1)
+            check(run, *operands(size, 1, k, dtype, order, (2,)))
+            check(run, *operands(1, size, k, dtype, order), c_offset=1)
 
 
 @pytest.mark.usefixtures("_threads")
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("shape", [(3, 1500, 259), (1500, 4, 259), (7, 4, 60_001), (2, 2, 300)])
 def test_a_few_vectors(dtype, shape):
-    check(streamed.run, *operands(*shape, dtype, "nt"))
+    check(run, *operands(*shape, dtype, "nt"))
 
 
 def test_what_follows_a_row_is_not_part_of_it():
     a, b = operands(9, 1, 40, "float32")
     a[:, 37:], b[37:] = np.nan, np.inf
-    assert np.isfinite(multiply(streamed.run, a[:, :37], b[:37])).all()
+    assert np.isfinite(multiply(run, a[:, :37], b[:37])).all()

@@ -4,9 +4,18 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from gemm_support import TRANSPOSITIONS, check, dtype_named, multiply, operands, random, runner
+from gemm_support import (
+    TRANSPOSITIONS,
+    check,
+    dtype_named,
+    multiply,
+    on_ladder,
+    operands,
+    random,
+    runner,
+)
 
-from clarray._engine.gemm import gpu, grid, hopper, mma, repack, tensor
+from clarray._engine.gemm import grid, hopper, mma, repack, tensor
 from clarray._runtime.discovery import default_device
 from clarray._runtime.profiling import profile
 
@@ -137,7 +146,7 @@ def test_float32_without_scratch_memory(monkeypatch):
     forced("hopper", "float32")
     monkeypatch.setattr(grid, "allocate", Mock(side_effect=MemoryError))
     with profile() as p:
-        check(gpu.run, *operands(1024, 1024, 1024, np.float32))
+        check(on_ladder, *operands(1024, 1024, 1024, np.float32))
     assert [event.name for event in p.events if event.kind == "launch"] == ["gemm/tiled"]
 
 
@@ -145,7 +154,7 @@ def test_failed_self_check_steps_down(monkeypatch):
     forced("hopper", "float16")
     monkeypatch.setattr(tensor.cache, "load", lambda key: None)
     monkeypatch.setattr(hopper, "make_plan", lambda *_: hopper.Plan.__new__(hopper.Plan))
-    monkeypatch.setattr(hopper.Plan, "run", lambda self, problem: True)
+    monkeypatch.setattr(hopper.Plan, "launch", lambda self, *places: None)
     with pytest.warns(RuntimeWarning, match="failed its self-check"):
         assert not hopper.supports.__wrapped__(default_device(), np.dtype(np.float16))
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from gemm_support import check, multiply, operands, random, runner
+from gemm_support import check, multiply, on_ladder, operands, random, runner
 
-from clarray._engine.gemm import gpu, thin
+from clarray._engine.gemm import thin
 from clarray._runtime.discovery import default_device
 from clarray._runtime.profiling import profile
 
@@ -44,7 +44,7 @@ def test_lack_of_scratch_memory_steps_down(monkeypatch):
 
     monkeypatch.setattr("clarray._engine.gemm.grid.allocate", refuse)
     with profile() as p:
-        check(gpu.run, *operands(3, 3, 200_001, np.float32, "tn"))
+        check(on_ladder, *operands(3, 3, 200_001, np.float32, "tn"))
     assert p.launches == 1
 
 
