@@ -33,6 +33,8 @@ COMPUTED, FAILED, NOT_REACHED = "Computed", "Failed", "Not reached in time"
 def trials_of(case, args):
     kinds = "fc" if re.match(r"xp\.(blas|linalg|fft|special)|rng", case.code) else "biufc"
     dtypes = [d for d in args.dtypes if np.dtype(d).kind in kinds and is_defined(case, d)]
+    if re.search(r"(matmul|gemm|syrk|matrix_power|multi_dot)\(\[?s\b", case.code):
+        dtypes = [d for d in dtypes if np.dtype(d).char in "fdFD"]  # others take NumPy minutes
     # NumPy passes a call on only if it is given an array.
     takes_array = re.match(r"xp\.(?!blas|as|array\(|lib|from)[\w.]+\(\[*[xvskq]\b(?!\.)", case.code)
     interfaces = args.through if takes_array else ["clarray"]
