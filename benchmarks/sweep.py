@@ -36,7 +36,9 @@ def trials_of(case, args):
     if re.search(r"(matmul|gemm|syrk|matrix_power|multi_dot)\(\[?s\b", case.code):
         dtypes = [d for d in dtypes if np.dtype(d).char in "fdFD"]  # others take NumPy minutes
     # NumPy passes a call on only if it is given an array.
-    takes_array = re.match(r"xp\.(?!blas|as|array\(|lib|from)[\w.]+\(\[*[xvskq]\b(?!\.)", case.code)
+    takes_array = re.match(
+        r"xp\.(?!blas|special|as|array\(|lib|from)[\w.]+\(\[*[xvskq]\b(?!\.)", case.code
+    )
     interfaces = args.through if takes_array else ["clarray"]
     settings = list(itertools.product(dtypes, args.layouts, interfaces))
     random.Random(f"{args.seed} {case.code}").shuffle(settings)

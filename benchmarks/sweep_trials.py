@@ -51,10 +51,15 @@ def _sample(result):
     """Return the shape and some elements of each part of a result, as NumPy arrays."""
     if isinstance(result, tuple | list):
         return [part for item in result for part in _sample(item)]
-    if shape := getattr(result, "shape", ()):
-        most = 4000 ** (1 / len(shape))
-        result = result[tuple(slice(None, None, -(int(n / most) | 1)) for n in shape)]
-    return [np.array(shape), to_numpy(result)]
+    shape = getattr(result, "shape", ())
+    if not shape or 0 in shape:
+        return [np.array(shape), to_numpy(result)]
+    most = 4000 ** (1 / len(shape))
+    some = to_numpy(result[tuple(slice(None, None, -(int(n / most) | 1)) for n in shape)])
+    if some.dtype.kind in "fc":
+        # A transform's first element can set the size of its errors, and dwarf all the others.
+        some = np.append(some, to_numpy(result[(slice(1),) * len(shape)]) / 1000)
+    return [np.array(shape), some]
 
 
 def _first_call(trial, library, names):

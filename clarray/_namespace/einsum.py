@@ -118,7 +118,8 @@ def _summed(term: Term, needed: set[int], dtype: np.dtype) -> Term:
     axes = tuple(axis for axis, label in enumerate(labels) if label not in needed)
     if not axes:
         return term
-    return reduce(OPS[np.add], x, axes, dtype), [label for label in labels if label in needed]
+    op = OPS[np.maximum if x.dtype.kind == dtype.kind == "b" else np.add]  # which is quicker
+    return reduce(op, x, axes, dtype), [label for label in labels if label in needed]
 
 
 def _multiply(first: Term, second: Term, needed: set[int], dtype: np.dtype) -> Term:
