@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import clarray as xp
+from clarray._engine import evaluate
 
 
 def pytest_report_header():
@@ -15,3 +16,9 @@ def _no_silent_fallback():
     policy = "raise" if xp.empty(0).device.fp64 else "allow"
     with xp.options(fallback=policy), np.errstate(all="ignore"):
         yield
+
+
+@pytest.fixture
+def always_fuse(monkeypatch):
+    """Give small arrays the fused kernels that large ones get."""
+    monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)

@@ -3,7 +3,6 @@ import pytest
 from support import DTYPES, random, same
 
 import clarray as xp
-from clarray._engine import evaluate
 
 ALL_HALVES = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 
@@ -36,8 +35,7 @@ def test_float16_is_rounded_after_every_operation():
 
 @pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 @pytest.mark.parametrize("source", DTYPES)
-def test_every_pair_of_dtypes(source, monkeypatch):
-    monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)
+def test_every_pair_of_dtypes(source, always_fuse):
     a = random(40, source)
     if a.dtype.kind in "fc":  # out of range, a cast to an integer is undefined
         a = (a * 20 + 64).astype(source)

@@ -7,17 +7,11 @@ from support import DEVICE, INTEGERS, needs_fp64, needs_opencl, same
 
 import clarray as xp
 from clarray._array.apply import apply
-from clarray._engine import evaluate
 from clarray._engine.ops import Op
 
-pytestmark = needs_opencl
+pytestmark = [needs_opencl, pytest.mark.usefixtures("always_fuse")]
 FLOAT32 = np.dtype("float32")
 PRECISIONS = [FLOAT32, pytest.param(np.dtype("float64"), marks=needs_fp64)]
-
-
-@pytest.fixture(autouse=True)
-def _always_fuse(monkeypatch):
-    monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)
 
 
 def test_float32_roots_and_reciprocals_are_exact_for_every_mantissa():

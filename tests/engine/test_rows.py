@@ -5,16 +5,10 @@ import pytest
 from support import DEVICE, close, needs_opencl, random, same
 
 import clarray as xp
-from clarray._engine import evaluate
 from clarray._engine.schedule import schedule_for
 from clarray._runtime.memory import bytes_in_use
 
-pytestmark = needs_opencl
-
-
-@pytest.fixture(autouse=True)
-def fuse_small_arrays(monkeypatch):
-    monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)
+pytestmark = [needs_opencl, pytest.mark.usefixtures("always_fuse")]
 
 
 def softmax(x):

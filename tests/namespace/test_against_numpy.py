@@ -136,8 +136,7 @@ def test_on_the_device(name):
 
 
 @pytest.mark.parametrize("name", ["linspace", "tril", "tile", "gradient", "nanquantile", "interp"])
-def test_fused(name, monkeypatch):
-    monkeypatch.setattr("clarray._engine.evaluate.FUSE_AT_ONCE", 0)
+def test_fused(name, always_fuse):
     check(DEVICE_CASES[name][0], "float32")
 
 

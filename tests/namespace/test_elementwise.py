@@ -15,10 +15,9 @@ from math_support import (
 from support import DEVICE, DTYPES, needs_opencl
 
 import clarray as xp
-from clarray._engine import evaluate
 from clarray._engine.ops import OPS, PAIRS
 
-pytestmark = needs_opencl
+pytestmark = [needs_opencl, pytest.mark.usefixtures("always_fuse")]
 
 COUNT = 1 << 15
 UFUNCS = [twin for twin in (*OPS, *PAIRS) if isinstance(twin, np.ufunc)]
@@ -30,11 +29,6 @@ PART_BY_PART = {"sqrt", "exp", "log", "log2", "log10"} | {
     for suffix in ("", "h")
 }
 EITHER_ZERO = {np.maximum, np.minimum, np.fmax, np.fmin}
-
-
-@pytest.fixture(autouse=True)
-def _always_fuse(monkeypatch):
-    monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)
 
 
 def operands_for(twin, a, b):

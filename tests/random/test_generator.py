@@ -11,17 +11,14 @@ import pytest
 from support import DEVICE, INTEGERS, needs_opencl, same
 
 import clarray as xp
-from clarray._engine import evaluate, random_ops
+from clarray._engine import random_ops
 from clarray.random import default_rng
 from clarray.random._stream import Stream
 
+pytestmark = pytest.mark.usefixtures("always_fuse")
+
 stats = pytest.importorskip("scipy.stats")
 FLOAT_DRAWS = ["random", "standard_normal", "standard_exponential"]
-
-
-@pytest.fixture(autouse=True)
-def _always_fuse(monkeypatch):
-    monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)
 
 
 def on_host(draw, seed=0):

@@ -9,20 +9,16 @@ from math_support import describe, differing, documented_bounds, fetch, ulps
 from support import DEVICE, needs_fp64, needs_opencl, run, same
 
 import clarray as xp
-from clarray._engine import evaluate
 
 scipy_special = pytest.importorskip("scipy.special")
 pytest.importorskip("mpmath")
 import special_support as exact  # noqa: E402
 
+pytestmark = pytest.mark.usefixtures("always_fuse")
+
 BOUNDS = documented_bounds("Special")
 PRECISIONS = ["float32", pytest.param("float64", marks=needs_fp64)]
 EDGES = np.array([-np.inf, -2, -1, -0.0, 0, 0.5, 1, 2, 3, 1000, np.inf, np.nan])
-
-
-@pytest.fixture(autouse=True)
-def _always_fuse(monkeypatch):
-    monkeypatch.setattr(evaluate, "FUSE_AT_ONCE", 0)
 
 
 def with_edges(arrays, size=0):
