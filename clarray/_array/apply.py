@@ -10,7 +10,15 @@ from .._engine import loops
 from .._engine.defer import defer
 from .._engine.dtypes import WEAK, canonical, kind, needs_fp64
 from .._engine.graph import Node
-from .._engine.layout import CACHED, Layout, Shape, axis_order, broadcast, dense_strides, layout
+from .._engine.layout import (
+    CACHED,
+    Layout,
+    axis_order,
+    broadcast,
+    broadcast_shapes,
+    dense_strides,
+    layout,
+)
 from .._engine.ops import OPS, WHOLE_POWER, Op
 from .._runtime.device import Device
 from .._runtime.discovery import default_device
@@ -43,16 +51,6 @@ class _Call(NamedTuple):
     dtypes: tuple[np.dtype, ...]  # to which the operands are cast
     views: tuple[Layout | None, ...]  # of arrays that need no cast, broadcast to the result
     needs_fp64: bool
-
-
-def broadcast_shapes(*shapes: Shape) -> Shape:
-    """Return the shape to which these broadcast."""
-    rank = max(map(len, shapes), default=0)
-    sizes = [set(axis) - {1} for axis in zip(*((1,) * (rank - len(s)) + s for s in shapes))]
-    if any(len(options) > 1 for options in sizes):
-        listing = " ".join(map(str, shapes))
-        raise ValueError(f"operands could not be broadcast together with shapes {listing}")
-    return tuple(options.pop() if options else 1 for options in sizes)
 
 
 @lru_cache(CACHED)
@@ -206,11 +204,8 @@ def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Nod
 
 def _on_host(op: Op, operands: Any, keywords: dict[str, Any], reason: str, device: Any) -> ndarray:
     result = fallback(op.twin, operands, keywords, reason, device)
-    return (
-        result.copy("K")
-        if result._base is not None or any(result is x for x in operands)
-        else result
-    )
+    is_shared = result._base is not None or any(result is x for x in operands)
+    return result.copy("K") if is_shared else result
 
 
 def _power(base: Any, exponent: Any, result: Layout) -> Op | None:

@@ -13,7 +13,7 @@ from .._engine.loops import COPY, cast
 from .._runtime.device import Device
 from .._runtime.discovery import default_device
 from .._runtime.memory import check_size
-from .ndarray import ndarray, node_of, wrap
+from .ndarray import is_fortran, ndarray, node_of, wrap
 from .registry import IMPLEMENTATIONS, implements
 from .transfer import from_host, host_array, to_host
 from .values import constant, edge_of, obstacle
@@ -28,7 +28,7 @@ def ordered_layout(
         raise ValueError(f"order must be one of 'C', 'F', 'A' or 'K', not {order!r}")
     if like is not None and order == "K" and like.ndim == len(shape):
         return dense_like(layout(dtype, shape, like._layout.strides), dtype)
-    if like is not None and order == "A" and not like._layout.is_c and like.flags.f_contiguous:
+    if like is not None and order == "A" and is_fortran(like):
         order = "F"
     return layout(dtype, shape, dense_strides(shape[::-1])[::-1] if order == "F" else None)
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.dtypes import canonical
+from .._engine.dtypes import canonical, count_parts
 from .._runtime.discovery import default_device, devices
-from .ndarray import ndarray
+from .ndarray import is_fortran, ndarray
 from .registry import implements
 from .transfer import from_host, to_host
 
@@ -18,12 +18,12 @@ _DLPACK_CPU, _DLPACK_OPENCL = 1, 4
 
 def _words(dtype: np.dtype) -> np.dtype:
     """Return the native unsigned dtype whose bytes swap as those of a dtype do."""
-    return np.dtype(f"u{dtype.itemsize // (2 if dtype.kind == 'c' else 1)}")
+    return np.dtype(f"u{dtype.itemsize // count_parts(dtype)}")
 
 
 def describe(x: ndarray) -> tuple[tuple[Any, ...], np.ndarray]:
     """Return plain values that describe an array but not its device, and its little-endian data."""
-    order: Any = "F" if x.flags.f_contiguous and not x.flags.c_contiguous else "C"
+    order: Any = "F" if is_fortran(x) else "C"
     words = _words(x.dtype)
     data = to_host(x).ravel(order).view(words).astype(words.newbyteorder("<"), copy=False)
     return (_PICKLE_FORMAT, x.dtype.name, x.shape, order, x._is_scalar), data

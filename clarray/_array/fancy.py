@@ -28,7 +28,7 @@ from .scan import missing_loop
 from .selection import Index, Selection, Valid, out_of_bounds, weighted_sum
 from .sort import sort_carrying, sort_real
 from .values import edge_of, obstacle, positions, stored, uninitialised
-from .vectors import contiguous, masked, vector
+from .vectors import contiguous, masked, vector, without_gaps
 from .views import permuted, reshaped, stretched
 from .write import check_writeable, writable, write
 
@@ -36,7 +36,7 @@ Key = tuple[Any, ...]
 
 _ALL = slice(None)
 _LONG_ROW, _MANY = 64, 1 << 16  # elements
-_ADD_OFFSETS: Any = loops.bind(OPS[np.add], (INT64, INT64), INT64)
+_ADD_OFFSETS = loops.known(OPS[np.add], (INT64, INT64), INT64)
 
 
 def _for_numpy(key: Key) -> Key:
@@ -114,7 +114,7 @@ def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
 def _read_elements(x: ndarray, indices: ndarray) -> ndarray:
     """Index a vector at once, since checking the indices takes a pass over them in any case."""
     device, view = node_of(x).device, x._layout
-    dense = stored(indices) if indices._layout.is_dense else contiguous(indices)
+    dense = without_gaps(indices)
     result = allocate(device, layout(view.dtype, dense.layout.shape, dense.layout.strides))
     with lock:
         check = BoundsCheck(device, dense, view.size, view.strides[0], result.buffer, stored(x))

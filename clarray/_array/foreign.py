@@ -2,8 +2,8 @@
 
 import functools
 import sys
-from collections.abc import Callable, MutableMapping
-from typing import Any, TypeVar, cast
+from collections.abc import MutableMapping
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -18,11 +18,9 @@ from .._runtime.guest import device_at, guest
 from .._runtime.shared import Shared, in_turn
 from .libraries import is_instance
 from .ndarray import alias, ndarray, node_of, wrap
-from .registry import implements
+from .registry import Function, implements
 from .values import obstacle
 from .write import writable, write
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BYTE = np.dtype(np.uint8)
 

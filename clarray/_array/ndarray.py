@@ -460,6 +460,11 @@ def node_of(x: ndarray) -> Node:
     return x._node if x._base is None else x._base._node
 
 
+def is_fortran(x: ndarray) -> bool:
+    """Say whether an array is contiguous in Fortran's order, and not in C's."""
+    return not x._layout.is_c and x.flags.f_contiguous
+
+
 def wrap(node: Node, view: Layout | None = None, scalar: bool = False) -> ndarray:
     """Return a new array that owns a node. `view` must cover all of it."""
     x = _new(ndarray)

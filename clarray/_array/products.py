@@ -11,12 +11,12 @@ from .._engine import gemm
 from .._engine.allocation import allocate
 from .._engine.dtypes import canonical, widened
 from .._engine.gemm import ALIGNMENT
-from .._engine.layout import CACHED, Layout, Shape, layout
+from .._engine.layout import CACHED, Layout, Shape, broadcast_shapes, layout
 from .._engine.ops import OPS
 from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.programs import BuildError, report_refusal
-from .apply import apply, broadcast_shapes
+from .apply import apply
 from .convert import convert, filled
 from .fallback import fallback
 from .ndarray import alias, ndarray, node_of, wrap

@@ -19,6 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # SciPy's ufuncs go by name, as in "scipy.special.erf", so that clarray need not import them.
 IMPLEMENTATIONS: dict[Any, Any] = {}
 
+NO_KERNEL = "it has no device implementation"  # as the reason for a fallback
+
 # NumPy's marker for an omitted argument, which wrappers pass on. It is true as a boolean.
 _NOT_GIVEN = inspect.signature(np.sum).parameters["keepdims"].default
 
@@ -49,7 +51,8 @@ def _leading_keywords(
 
     NumPy names some arguments that the Array API leaves positional, as in `np.sum(a=x)`.
     """
-    signature, moved = inspect.signature(function), list[str]()
+    signature = inspect.signature(function)
+    moved: list[str] = []
     while True:
         rest = dict.fromkeys(name for name in keywords if name not in moved)
         with suppress(TypeError):
@@ -79,7 +82,7 @@ def dispatch(twin: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Call clarray's version of a NumPy function, or the fallback if it can't take the call."""
     function = IMPLEMENTATIONS.get(twin) or _for_scipy(twin)
     if function is None:
-        return IMPLEMENTATIONS["fallback"](twin, args, kwargs, "it has no device implementation")
+        return IMPLEMENTATIONS["fallback"](twin, args, kwargs, NO_KERNEL)
     moved = _leading_keywords(twin, function, len(args), tuple(kwargs))
     if moved is None:
         reason = f"the device implementation does not take these arguments {tuple(kwargs) or ''}"

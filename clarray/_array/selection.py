@@ -6,16 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._engine.dtypes import BOOL, INT64
-from .._engine.layout import Shape, collapse
+from .._engine.layout import Shape, broadcast_shapes, collapse
 from .._engine.select import BoundsCheck
-from .apply import broadcast_shapes
 from .convert import as_array, convert
 from .extents import surely_distinct, surely_within
 from .ndarray import ndarray, node_of
 from .registry import IMPLEMENTATIONS
 from .transfer import to_host
-from .values import stored
-from .vectors import contiguous, coordinates, true_positions
+from .vectors import coordinates, true_positions, without_gaps
 
 _ALL = slice(None)
 _SMALL_MASK = 1 << 16  # a host mask up to this size is quicker to search where it is
@@ -145,7 +143,8 @@ class Selection:
 
         With `confirm_later` the checks may still be running, and the caller must `confirm` them.
         """
-        view, found = self.view._layout, list[Index]()
+        view = self.view._layout
+        found: list[Index] = []
         unchecked = []
         for item, axis, source in self.arrays:
             size, stride = view.shape[axis], view.strides[axis]
@@ -169,8 +168,8 @@ class Selection:
             if item.__class__ is ndarray and surely_within(item, size):
                 wraps, distinct = False, surely_distinct(item)
             elif item.__class__ is ndarray:
-                dense = stored(item) if item._layout.is_dense else contiguous(item)
-                self._checks.append((BoundsCheck(self.device, dense, size), item, source, size))
+                check = BoundsCheck(self.device, without_gaps(item), size)
+                self._checks.append((check, item, source, size))
                 wraps = confirm_later or self.confirm()
             else:
                 host = item.astype(INT64, copy=False)
@@ -185,10 +184,10 @@ class Selection:
         """Wait for the checks that are running. Return whether they found a negative index."""
         negative = False
         while self._checks:
-            check, *details = self._checks.pop(0)
+            check, indices, axis, size = self._checks.pop(0)
             fits, wraps = check.wait()
             if not fits:
-                raise out_of_bounds(*details)  # type: ignore[arg-type]
+                raise out_of_bounds(indices, axis, size)
             negative |= wraps
         return negative
 

@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from .._engine.dtypes import widened
-from .._engine.layout import Shape
+from .._engine.layout import Shape, broadcast_shapes
 from .._engine.linalg import substitute
 from .._engine.linalg.blocks import Block
 from .._runtime.context import lock
 from .._runtime.programs import BuildError, report_refusal
-from .apply import broadcast_shapes
 from .convert import convert
 from .fallback import fallback
 from .ndarray import ndarray, node_of

@@ -40,8 +40,7 @@ def edge_of(x: ndarray) -> Edge:
         whole = node.layout.dtype
         if view.dtype is part(whole) and not any(stride % 2 for stride in view.strides):
             pairs = layout(whole, view.shape, tuple(stride // 2 for stride in view.strides))
-            loop = loops.bind(OPS[np.imag if x._offset % 2 else np.real], (whole,), view.dtype)
-            assert loop is not None
+            loop = loops.known(OPS[np.imag if x._offset % 2 else np.real], (whole,), view.dtype)
             args = ((node, x._offset // 2, pairs),)
             return defer(node.device, dense_like(view, view.dtype), loop, args).whole
     return node, x._offset, view
@@ -65,8 +64,7 @@ def constant(device: Device, value: Any, dtype: np.dtype, shape: Shape) -> Edge:
     if kind(dtype) != "c":
         return None, number, layout(dtype, ())
     real = part(dtype)
-    loop = loops.bind(OPS[make_complex], (real, real), dtype)
-    assert loop is not None
+    loop = loops.known(OPS[make_complex], (real, real), dtype)
     parts = (None, number.real, layout(real, ())), (None, number.imag, layout(real, ()))
     node = defer(device, layout(dtype, ()), loop, parts)
     return node, 0, broadcast(node.layout, shape)

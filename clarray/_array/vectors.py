@@ -27,6 +27,11 @@ def contiguous(x: ndarray) -> Strided:
     return stored(x if x._layout.is_c else convert(x, x.dtype, "C"))
 
 
+def without_gaps(x: ndarray) -> Strided:
+    """As `contiguous`, but the axes may lie in any order."""
+    return stored(x) if x._layout.is_dense else contiguous(x)
+
+
 def ramp(device: Device, stop: int, start: int = 0, step: int = 1) -> ndarray:
     """Return a range as int64, on any device."""
     if device.is_host:

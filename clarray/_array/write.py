@@ -103,7 +103,7 @@ def write_edge(target: ndarray, value: Edge) -> None:
         if waiting := dependents(node):
             is_large = view.size >= _WORTH_MOVING
             if is_large and (border := _border(owner._layout, target._offset, view)):
-                _move_house(owner, value, target._offset, view, border)
+                _write_elsewhere(owner, value, target._offset, view, border)
                 return
             evaluate.evaluate(waiting)
         node.extent = 0
@@ -145,7 +145,7 @@ def _border(whole: Layout, offset: int, box: Layout) -> list[tuple[int, Layout]]
     return slabs
 
 
-def _move_house(
+def _write_elsewhere(
     owner: ndarray, value: Edge, offset: int, view: Layout, border: list[tuple[int, Layout]]
 ) -> None:
     """Write into new memory and copy the border across, as suits a stencil update.
@@ -158,6 +158,13 @@ def _move_house(
     for start, slab in border:
         evaluate.assign((old, start, slab), new, start, slab)
     _supersede(owner, new)
+
+
+def single_out(out: Any) -> Any:
+    """Return the array of a ufunc's `out` argument, which may be a tuple of one."""
+    if isinstance(out, tuple):
+        (out,) = out
+    return out
 
 
 def deliver(result: ndarray, out: Any, casting: Any = "same_kind") -> Any:

@@ -57,7 +57,8 @@ def run(sizes: list[int] | None, length: int | None, as_json: bool) -> int:
         print(f"{device}; vectors of {length:,} elements; every result is checked")
         print(f"{'':30}" + "".join(f"{name:>16}" for name in names) + "   over the best peer")
 
-    rng, rows = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    rows: list[dict[str, Any]] = []
     for case in cases(sizes, length, device.fp64 or device.is_host):
         host = [rng.standard_normal(shape, np.float32).astype(case.dtype) for shape in case.shapes]
         results = {
@@ -77,4 +78,4 @@ def run(sizes: list[int] | None, length: int | None, as_json: bool) -> int:
     if as_json:
         report = {"device": str(device), "driver": device.driver, "length": length, "cases": rows}
         print(json.dumps(report, indent=2))
-    return int(not all(row["results"]["clarray"]["correct"] for row in rows))  # type: ignore[index]
+    return int(not all(row["results"]["clarray"]["correct"] for row in rows))

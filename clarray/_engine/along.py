@@ -16,18 +16,17 @@ from functools import lru_cache
 from .._runtime.device import Device
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
-from .codegen import accumulator, coordinates, declarations, function_name, statements
+from .codegen import accumulator, call, coordinates, declarations, statements
 from .dtypes import CTYPES, INT64
 from .layout import CACHED
 from .loops import COPY, Loop, cast, finds_position
 from .ops import DIVISION
 from .plan import Plan
-from .rounding import ceil_div
+from .rounding import ceil_div, power_of_two_from
 from .schedule import BLOCK, Schedule, is_per_row
-from .space import Divisor, Fields, Form
+from .space import SHORT_BODY, Divisor, Fields, Form
 from .steps import CONSTANT, STORE, TABLE, Code, Step, operands, steps_of
 
-_SHORT_PASS = 12  # steps; several loads in flight hide a GPU's latency, as a long pass does anyway
 _MOST_KEPT = 2  # rows of values, which share the first cache with the operands
 
 
@@ -35,10 +34,6 @@ def _casts(fold: Loop) -> tuple[Loop, Loop]:
     """Return the loops to the dtype of the total, and from that to the result's."""
     after = COPY if finds_position(fold) else cast(fold.scope, fold.result)
     return cast(fold.inputs[0], fold.scope), after
-
-
-def _call(loop: Loop, operand: str) -> str:
-    return operand if loop is COPY else f"{function_name(loop)}({operand})"
 
 
 class _Writer:
@@ -126,7 +121,7 @@ class _Writer:
             for i in self.work[done]
         ]
         lines += [f"kept{i}[TURN_NUMBER] = v{i};" for i in self.kept if self.kept[i] == done]
-        is_short = not done and len(lines) < _SHORT_PASS
+        is_short = not done and len(lines) < SHORT_BODY
 
         for i in self.kept:
             if self.kept[i] == done:
@@ -136,7 +131,7 @@ class _Writer:
         yield from (f"  Total_{kind} block{i} = nothing_{kind}();" for i, kind in folds.items())
         lines[:0] = coordinates(self.form)
         for i, kind in folds.items():
-            value = _call(_casts(self.folds[i])[0], f"v{self.steps[i][1]}")
+            value = call(_casts(self.folds[i])[0], f"v{self.steps[i][1]}")
             lines.append(f"block{i} = append_{kind}(block{i}, term_{kind}({value}, args, chunk));")
         if has_quick_loop := is_short and self.is_narrow and not self.form.gpu:
             yield from ("  EACH_WHOLE_STEP {", *(f"    {line}" for line in lines), "  } else {")
@@ -149,12 +144,12 @@ class _Writer:
         for i, kind in folds.items():
             more = int(not is_last or i != max(folds))
             total = f"outcome_{kind}(total{i}, row, slots, {int(not is_last)}, {more})"
-            yield f"{self._type(i)} v{i} = {_call(_casts(self.folds[i])[1], total)};"
+            yield f"{self._type(i)} v{i} = {call(_casts(self.folds[i])[1], total)};"
 
     def source(self, fields: Fields, group: int) -> str:
         loops = [x for fold in self.kinds for x in (fold.combine, *_casts(fold)) if x is not None]
         slot = max(fold.scope.itemsize + 8 * finds_position(fold) for fold in self.kinds)
-        sizes = {"GROUP": group, "BLOCK": BLOCK, "SLOT_BYTES": 1 << (slot - 1).bit_length()}
+        sizes = {"GROUP": group, "BLOCK": BLOCK, "SLOT_BYTES": power_of_two_from(slot)}
         return "\n".join(
             [
                 declarations(self.steps, self.form, fields, loops, [f.result for f in self.kinds]),

@@ -85,6 +85,11 @@ def function_name(loop: Loop) -> str:
     return "_".join(("op", loop.name, *(CTYPES[dtype].name for dtype in loop.inputs)))
 
 
+def call(loop: Loop, *operands: str) -> str:
+    """Return the expression that applies a loop."""
+    return operands[0] if loop is COPY else f"{function_name(loop)}({', '.join(operands)})"
+
+
 def library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]:
     """Yield the types, and a function for each loop."""
     used = {*dtypes, *(d for loop in loops for d in (*loop.inputs, loop.result, loop.scope))}
@@ -165,8 +170,8 @@ def statements(steps: Sequence[Step], form: Form, in_rows: bool = False) -> list
     for number, step in enumerate(steps):
         action = step[0]
         if isinstance(action, Loop):
-            call = f"{function_name(action)}({', '.join(f'v{i}' for i in step[1:])})"
-            lines.append(f"{CTYPES[action.result].name} v{number} = {call};")
+            value = call(action, *(f"v{i}" for i in step[1:]))
+            lines.append(f"{CTYPES[action.result].name} v{number} = {value};")
             continue
         name = CTYPES[step[1]].name
         if action is CONSTANT:

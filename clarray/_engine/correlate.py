@@ -5,6 +5,7 @@ from .._runtime.programs import load_program
 from .dtypes import CTYPES, kind
 from .layout import Strided
 from .raw import longs
+from .rounding import ceil_div
 
 _TERMS_PER_LAUNCH = 1 << 33  # keeps a launch well short of a display watchdog
 _GPU_GROUP, _CPU_BLOCKS = 128, 16
@@ -27,6 +28,6 @@ def correlate(device: Device, signal: Strided, taps: Strided, out: Strided, befo
     vectors = signal.offset, signal.layout.size, taps.offset, taps.layout.size
     for start in range(0, count, step):
         stop = min(start + step, count)
-        groups = -((start - stop) // per_group)
+        groups = ceil_div(stop - start, per_group)
         job = longs(*vectors, before, start, stop)
         kernel.launch((groups * group,), (group,), signal.buffer, taps.buffer, out.buffer, job)

@@ -21,9 +21,11 @@ def interpolate(
     The values, and the single ones for beyond each end, may be complex.
     """
     dtype, count, operands = values.layout.dtype, x.layout.size, (x, knots, values, left, right)
-    places = search(device, knots, x, True, False)
+    places = search(device, knots, x, right=True, finds=False)
     result = allocate(device, layout(dtype, x.layout.shape))
-    group, run = (gpu_group(device),) * 2 if has_groups(device) else (1, _CPU_TASK)
+    group, run = 1, _CPU_TASK
+    if has_groups(device):
+        group = run = gpu_group(device)
     args = longs(*(o.offset for o in operands), count, knots.layout.size, dtype.itemsize // 8, run)
     buffers = *(o.buffer for o in operands), places.buffer, result.buffer
     load_program(device, "signal/interpolate.cl", GROUP=group)["run"].launch(

@@ -32,11 +32,8 @@ def _fold(loop: Loop, rows: Schedule, operand: Any) -> np.ndarray:
     twin: Any = loop.twin
     others = [axis for axis, n in enumerate(rows.shape) if n == 1]
     table = np.broadcast_to(operand, rows.shape).transpose(*rows.kept, *rows.reduced, *others)
-    table = (
-        _compute(cast(loop.inputs[0], loop.scope), [table])
-        if loop.inputs[0] is not loop.scope
-        else table
-    )
+    if loop.inputs[0] is not loop.scope:
+        table = _compute(cast(loop.inputs[0], loop.scope), [table])
     table = table.reshape(rows.outputs, -1)
     total = twin(table, 1) if finds_position(loop) else twin.reduce(table, 1, loop.scope)
     total = total.astype(loop.result)
@@ -62,13 +59,15 @@ def interpret(device: Device, trace: Trace, refusal: BuildError) -> None:
     report_refusal(device, refusal)
     buffers, offsets, constants = iter(trace.buffers), iter(trace.offsets), iter(trace.constants)
     values: list[Any] = []
-    rows: Any = trace.rows
+    rows = trace.rows
     with np.errstate(all="ignore"):
         for action, *rest in decode(trace.code)[0]:
             if isinstance(action, Loop):
                 inputs = [values[number] for number in rest]
-                is_fold = action.combine and rows
-                values.append(_fold(action, rows, *inputs) if is_fold else _compute(action, inputs))
+                if action.combine and rows:
+                    values.append(_fold(action, rows, *inputs))
+                else:
+                    values.append(_compute(action, inputs))
                 continue
             view = rest[0]
             if action is CONSTANT:

@@ -143,6 +143,16 @@ def collapse(
     return tuple(sizes), list(zip(*columns))
 
 
+def broadcast_shapes(*shapes: Shape) -> Shape:
+    """Return the shape to which these broadcast."""
+    rank = max(map(len, shapes), default=0)
+    sizes = [set(axis) - {1} for axis in zip(*((1,) * (rank - len(s)) + s for s in shapes))]
+    if any(len(options) > 1 for options in sizes):
+        listing = " ".join(map(str, shapes))
+        raise ValueError(f"operands could not be broadcast together with shapes {listing}")
+    return tuple(options.pop() if options else 1 for options in sizes)
+
+
 @lru_cache(CACHED)
 def broadcast(source: Layout, shape: Shape) -> Layout:
     """Return `source` stretched to `shape`."""

@@ -48,6 +48,14 @@ def bind(op: Op, inputs: tuple[np.dtype, ...], result: np.dtype) -> Loop | None:
     return None
 
 
+@cache
+def known(op: Op, inputs: tuple[np.dtype, ...], result: np.dtype) -> Loop:
+    """Return what `bind` does, where the table is known to have code for the dtypes."""
+    loop = bind(op, inputs, result)
+    assert loop is not None
+    return loop
+
+
 def _convert(x: str, source: np.dtype, target: np.dtype) -> str:
     """Return C that casts between two real dtypes, in the scope of `source`."""
     scalar = CTYPES[target].scalar
@@ -114,16 +122,12 @@ def _identity(op: Op, dtype: np.dtype) -> str:
     value, scalar = _IDENTITIES[op.twin], CTYPES[dtype].scalar
     if kind(dtype) in "fc":
         text = str(value).replace("inf", "INFINITY").replace("nan", "NAN")
-        return (
-            f"({scalar}2)({text}, {0 if math.isfinite(value) else text})"
-            if kind(dtype) == "c"
-            else text
-        )
+        imaginary = "0" if math.isfinite(value) else text
+        return f"({scalar}2)({text}, {imaginary})" if kind(dtype) == "c" else text
     if not math.isfinite(value):
         highest = value > 0 or op.twin is np.fmin
-        value = (
-            highest if dtype is BOOL else np.iinfo(dtype).max if highest else np.iinfo(dtype).min
-        )
+        low, high = (0, 1) if dtype is BOOL else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        value = high if highest else low
     return f"({scalar}){(-bool(value) if dtype is BOOL else value) % 2**64:#x}UL"
 
 

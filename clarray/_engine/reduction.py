@@ -24,7 +24,7 @@ from .ops import ARGMAX, ARGMIN, OPS, Op
 from .plan import Plan
 from .rounding import ceil_div
 from .schedule import BLOCK, Schedule, schedule_for
-from .space import Divisor
+from .space import SHORT_BODY, Divisor
 from .steps import Code, Step, operands, steps_of
 
 # The operation that gives the value whose position another finds.
@@ -44,8 +44,7 @@ def _plan_across(
     fields |= {"outputs": outputs, "steps": schedule.steps, "span": schedule.span}
     fields["segments"] = Divisor(segments)
     group, panel = schedule.group, parameters.get("PANEL", 0)
-    # Several loads in flight hide a GPU's latency; a long body does that by itself.
-    unroll = schedule.unroll if len(steps) < 12 else 1
+    unroll = schedule.unroll if len(steps) < SHORT_BODY else 1
     if schedule.gpu:
         blocks = ceil_div(outputs, group // schedule.team)
         fields |= {"team_shift": schedule.team.bit_length() - 1, "blocks": Divisor(blocks)}
@@ -126,8 +125,7 @@ def _pick(places: Node, best: Node, along: bool) -> Node:
     scalar = layout(INT64, ())
 
     def combine(twin: np.ufunc, a: Edge, b: Edge) -> Edge:
-        loop = loops.bind(OPS[twin], (INT64, INT64), INT64)
-        assert loop is not None
+        loop = loops.known(OPS[twin], (INT64, INT64), INT64)
         return defer(device, view, loop, (a, b)).whole
 
     segment = combine(np.multiply, best.whole, (None, segment_stride, scalar))

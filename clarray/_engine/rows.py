@@ -74,7 +74,7 @@ def trace_nodes(nodes: list[Node]) -> Trace:
     first = nodes[0]
     rows = first.rows if len(nodes) == 1 else next((n.rows for n in nodes if n.rows), None)
     if rows is not None:
-        if first.loop.combine:  # type: ignore[union-attr]
+        if first.loop and first.loop.combine:
             trace = _trace_rows(nodes, rows)
             if len(trace.folds) > MAX_FOLDS:
                 inner = [fold for fold in trace.folds if fold not in nodes]

@@ -24,8 +24,8 @@ from .launch import launch
 from .layout import CACHED, Layout, axis_order, dense_strides, layout
 from .ops import Op
 from .plan import Plan
-from .rounding import ceil_div, ceiling_log2
-from .space import CPU_WIDTH, Divisor, Space, gpu_group
+from .rounding import ceil_div, ceiling_log2, power_of_two_from
+from .space import CPU_WIDTH, SHORT_BODY, Divisor, Space, gpu_group
 from .steps import Code, Step, operands, steps_of
 
 # Operations whose steps may be grouped in any way.
@@ -48,9 +48,7 @@ class Schedule:
     def __init__(self, device: Device, op: Op, source: Layout, axis: int, dtype: np.dtype) -> None:
         associative = op.twin in _ASSOCIATIVE
         working = widened(dtype) if associative else dtype
-        combine = loops.bind(op, (working, working), working)
-        assert combine is not None
-        self.combine = combine
+        self.combine = loops.known(op, (working, working), working)
         self.casts = loops.cast(source.dtype, dtype), loops.cast(dtype, working)
 
         shape, order = source.shape, axis_order(source.strides)
@@ -80,7 +78,7 @@ class Schedule:
         if self.gpu and self.along:
             # Two work-items side by side use the whole of a 32-byte memory access.
             wanted = max(ceil_div(self.steps, _ROUNDS), min(self.steps, 2))
-            self.team = min(1 << ceiling_log2(wanted), self.group)
+            self.team = min(power_of_two_from(wanted), self.group)
             if self.outputs * self.team < busy and self.steps > 4 * _ROUNDS * self.team:
                 self.span = _ROUNDS * self.team
         elif self.gpu:
@@ -124,7 +122,7 @@ class Schedule:
             "STORE": f"store_{access}_{name}",
             "GROUP": self.group,
             "PANEL": 1 if self.gpu else _PANEL,
-            "DEPTH": 8 if self.gpu and len(steps) < 12 else 1,
+            "DEPTH": 8 if self.gpu and len(steps) < SHORT_BODY else 1,
         }
 
         def source(bare: Sequence[Step]) -> str:

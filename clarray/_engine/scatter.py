@@ -10,7 +10,7 @@ from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.programs import Macros, Program, define, load_program
 from .._runtime.resources import kernel_text
-from .codegen import function_name, library
+from .codegen import call, library
 from .dtypes import CTYPES
 from .layout import Strided
 from .loops import COPY, Loop, cast
@@ -137,9 +137,6 @@ def scatter(
 
 
 def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype) -> str:
-    def call(step: Loop, *operands: str) -> str:
-        return operands[0] if step is COPY else f"{function_name(step)}({', '.join(operands)})"
-
     before, after = cast(dtype, loop.inputs[0]), cast(loop.result, dtype)
     target, value = CTYPES[dtype].name, CTYPES[loop.inputs[-1]].name
     operands = call(before, "state"), f"load_splat_{value}(p)"

@@ -75,9 +75,9 @@ class BoundsCheck:
         table: Strided | None = None,
     ) -> None:
         n, value = indices.layout.size, CTYPES[indices.layout.dtype].stored
-        group, unit = (
-            (gpu_group(device), 4 * gpu_group(device)) if has_groups(device) else (1, _CPU_TILE)
-        )
+        group, unit = 1, _CPU_TILE
+        if has_groups(device):
+            group, unit = gpu_group(device), 4 * gpu_group(device)
         run = ceil_div(n, _REPORTS * unit) * unit
         self._device, self._count = device, ceil_div(n, run)
         self._reports = memory.allocate(device, self._count)

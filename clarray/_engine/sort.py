@@ -6,7 +6,7 @@ radix sort on longer ones. All of them order elements as bits, so dtypes of one 
 
 import struct
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .graph import Node
 from .layout import Strided, layout
 from .ops import OPS
 from .raw import RAW, has_groups, longs
-from .rounding import ceil_div, ceiling_log2
+from .rounding import ceil_div, ceiling_log2, round_up
 from .scan import scan
 from .space import gpu_group
 
@@ -69,7 +69,7 @@ class _Job(NamedTuple):
         bits = 8 * self.itemsize + self.indices * ceiling_log2(self.n)
         return 4 if bits <= 32 else 8 if bits <= 64 else 16
 
-    def network(self, path: str, **macros: Any) -> Program:
+    def network(self, path: str, **macros: int | str) -> Program:
         key = RAW[min(self.item_bytes, 8)]
         types = {"RAW": RAW[self.itemsize], "KEY": key, "SIGNED": key[1:]}
         macros |= {"INDICES": self.indices, "PAIRED": self.item_bytes == 16}
@@ -135,7 +135,7 @@ def _cpu_long(job: _Job) -> None:
     # Blocks are as large as they can be while every thread still gets several.
     share = max(rows * vectors // (2 * threads), _CPU_TASK // _LANES)
     block = min(share.bit_length() - 1, levels)
-    per_row = -(-vectors >> block)
+    per_row = ceil_div(vectors, 1 << block)
     run = max(ceil_div(rows, 8 * threads), _CPU_TASK // n) if per_row == 1 else 1
     items = ceil_div(rows * per_row, run)
     work = memory.allocate(device, min(items, rows) * vectors * _LANES * job.item_bytes)
@@ -151,7 +151,7 @@ def _cpu_long(job: _Job) -> None:
     for level in range(block + 1, levels + 1):
         sets, top = _CPU_TASK // (8 * _LANES), level
         while top > block:
-            pieces = (-(-vectors >> top) << top) // (8 * sets)
+            pieces = round_up(vectors, 1 << top) // (8 * sets)
             arguments = work, args(pieces, sets, top, False), np.int32(top == level)
             program["sweeps"].launch((rows * pieces,), (1,), *arguments)
             top -= 3

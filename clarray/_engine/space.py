@@ -18,6 +18,9 @@ ALIGNED, CONTIGUOUS, SPLAT, STRIDED, SCATTERED = (
 )
 
 CPU_WIDTH = 16  # the same in every kernel, so that a function's bits cannot depend on its company
+# A loop of fewer steps is unrolled: several loads in flight hide a GPU's latency, as a long body
+# does by itself.
+SHORT_BODY = 12
 _NARROW_LIMIT = 2**31 - 2**24  # the margin is for the padding of chunks and work-groups
 
 # The values of a kernel's `Args` that depend only on shapes and strides.

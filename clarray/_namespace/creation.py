@@ -122,9 +122,8 @@ def _like(x: Any, dtype: Any, order: Any, shape: Any, device: Any) -> tuple[Devi
     x = as_array(x)
     dtype = x.dtype if dtype is None else canonical(dtype)
     sizes = x.shape if shape is None else checked_shape(shape, dtype)
-    return x.device if device is None else find_device(device), ordered_layout(
-        dtype, sizes, order, x
-    )
+    device = x.device if device is None else find_device(device)
+    return device, ordered_layout(dtype, sizes, order, x)
 
 
 def _full(device: Device, view: Layout, value: Any) -> ndarray:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._array.apply import apply
 from .._array.convert import as_array
 from .._array.ndarray import ndarray
 from .._array.registry import implements
@@ -13,9 +12,9 @@ from .._array.scan import accumulate
 from .._array.values import uninitialised
 from .._array.vectors import vector
 from .._array.write import deliver
-from .._engine.dtypes import kind
 from .._engine.layout import layout
 from .._engine.ops import OPS
+from .nan_statistics import nan_replaced
 
 
 def _running(twin: np.ufunc, x: Any, axis: Any, dtype: Any, out: Any, initial: bool) -> ndarray:
@@ -40,11 +39,6 @@ def _with_one_axis(x: Any, axis: Any) -> ndarray:
     if axis is None and x.ndim > 1:
         raise ValueError(f"an array of shape {x.shape} has several axes, so `axis` is required")
     return x
-
-
-def _without_nan(x: Any, neutral: int) -> ndarray:
-    x = as_array(x)
-    return apply(OPS[np.where], x != x, neutral, x) if kind(x.dtype) in "fc" else x
 
 
 @implements(np.cumulative_sum)
@@ -90,10 +84,10 @@ def cumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None)
 @implements(np.nancumsum)
 def nancumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
     """As `cumsum`, with NaN counting as 0."""
-    return cumsum(_without_nan(a, 0), axis, dtype, out)
+    return cumsum(nan_replaced(a, 0), axis, dtype, out)
 
 
 @implements(np.nancumprod)
 def nancumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
     """As `cumprod`, with NaN counting as 1."""
-    return cumprod(_without_nan(a, 1), axis, dtype, out)
+    return cumprod(nan_replaced(a, 1), axis, dtype, out)

@@ -7,7 +7,7 @@ import numpy as np
 from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
 from .._array.registry import implements
-from .._engine.dtypes import FLOAT16
+from .._engine.dtypes import FLOAT16, float_limits
 
 
 def _dtype_of(value: Any) -> Any:
@@ -84,12 +84,8 @@ class finfo:
     """
 
     def __init__(self, type: Any, /) -> None:
-        if _is_bfloat16(dtype := _dtype_of(type)):
-            import ml_dtypes
-
-            self._limits: Any = ml_dtypes.finfo(dtype)
-        else:
-            self._limits = np.finfo(dtype)
+        dtype = _dtype_of(type)
+        self._limits = float_limits(np.dtype(dtype)) if _is_bfloat16(dtype) else np.finfo(dtype)
         self.dtype: np.dtype = self._limits.dtype
         self.bits: int = self._limits.bits
         self.eps = float(self._limits.eps)

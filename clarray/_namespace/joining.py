@@ -235,9 +235,8 @@ def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
         moves.append(halves if k else [(slice(None), slice(None))])
     if all(len(options) == 1 for options in moves):
         return convert(x, x.dtype, copy=True)
-    if (
-        x.size and x.itemsize >= 4 and not obstacle(x.device, x.dtype)
-    ):  # narrower ones are quicker to copy
+    # Narrower elements are quicker to copy than to gather.
+    if x.size and x.itemsize >= 4 and not obstacle(x.device, x.dtype):
         return _rolled(x, shifts)
     result = uninitialised(x.device, dense_like(x._layout, x.dtype))
     for move in product(*moves):

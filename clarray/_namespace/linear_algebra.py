@@ -12,7 +12,7 @@ from .._array.ndarray import ndarray, node_of
 from .._array.products import conjugated, contract, matrix_product, product_dtype
 from .._array.registry import implements
 from .._array.views import permuted, reshaped, stretched
-from .._array.write import deliver
+from .._array.write import deliver, single_out
 from .._engine.dtypes import canonical
 from .._engine.ops import OPS
 
@@ -41,12 +41,6 @@ def cast_allowed(operands: Any, dtype: Any, casting: Any) -> np.dtype:
                 f"cannot cast an operand from {x.dtype} to {dtype} by the rule {casting!r}"
             )
     return dtype
-
-
-def _only(out: Any) -> Any:
-    if isinstance(out, tuple):
-        (out,) = out
-    return out
 
 
 def _finish(result: ndarray, out: Any, casting: Any = "same_kind", order: Any = "K") -> ndarray:
@@ -90,7 +84,7 @@ def matmul(
     x1, x2, dtype = _operands(x1, x2, dtype, casting)
     if out is None and order == "K":
         return matrix_product(x1, x2, dtype)
-    out = _only(out)
+    out = single_out(out)
     result = matrix_product(x1, x2, dtype, spare=out)
     shape = getattr(out, "shape", result.shape)
     if shape != result.shape and min(x1.ndim, x2.ndim) > 1 and shape[-2:] == result.shape[-2:]:
@@ -133,7 +127,7 @@ def vecdot(
     if keepdims:
         place = normalize_axis_index(axis, result.ndim + 1)
         result = reshaped(result, (*result.shape[:place], 1, *result.shape[place:]))
-    return _finish(result, _only(out), casting, order)
+    return _finish(result, single_out(out), casting, order)
 
 
 def _moved_last(x: ndarray, axis: int) -> ndarray:
@@ -160,7 +154,9 @@ def matvec(
         return matrix_product(x1, x2, dtype)
     _need_axes("matvec", x1, 2, x2, 1)
     _need_equal("matvec", x1, -1, x2, -1)
-    return _finish(matrix_product(x1, x2[..., None], dtype)[..., 0], _only(out), casting, order)
+    return _finish(
+        matrix_product(x1, x2[..., None], dtype)[..., 0], single_out(out), casting, order
+    )
 
 
 @implements(getattr(np, "vecmat", "vecmat"))
@@ -179,7 +175,7 @@ def vecmat(
     _need_axes("vecmat", x1, 1, x2, 2)
     _need_equal("vecmat", x1, -1, x2, -2)
     result = matrix_product(conjugated(x1)[..., None, :], x2, dtype)[..., 0, :]
-    return _finish(result, _only(out), casting, order)
+    return _finish(result, single_out(out), casting, order)
 
 
 def _sum_over(name: str, x1: ndarray, axes1: Any, x2: ndarray, axes2: Any) -> ndarray:

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from .._array import apply
 from .._array.convert import as_array, as_arrays
-from .._array.ndarray import alias, ndarray
+from .._array.ndarray import alias, is_fortran, ndarray
 from .._array.reduce import axes_of
 from .._array.registry import implements
 from .._array.values import checked_shape
 from .._array.views import permuted, reshaped, stretched
 from .._engine.dtypes import BOOL
 from .._engine.layout import CACHED, Layout, Shape, axis_order, layout
+from .._engine.layout import broadcast_shapes as common_shape
 from .creation import viewable
 
 
@@ -25,18 +25,18 @@ def section(x: ndarray, axis: int, start: Any, stop: Any = None, step: Any = Non
     return x[(slice(None),) * axis + (slice(start, stop, step),)]
 
 
-def _is_fortran(x: ndarray, order: Any, allowed: str) -> bool:
+def _reads_as_fortran(x: ndarray, order: Any, allowed: str) -> bool:
     letter = "C" if order is None else str(order).upper()
     if len(letter) != 1 or letter not in allowed:
         raise ValueError(f"order must be one of {tuple(allowed)}, not {order!r}")
-    return letter == "F" or (letter == "A" and not x._layout.is_c and x.flags.f_contiguous)
+    return letter == "F" or (letter == "A" and is_fortran(x))
 
 
 @implements(np.reshape)
 def reshape(x: Any, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> ndarray:
     """Return the same elements under a new shape: a view if possible."""
     x = viewable(x)
-    if order != "C" and _is_fortran(x, order, "CFA"):
+    if order != "C" and _reads_as_fortran(x, order, "CFA"):
         return reshaped(x.T, shape[::-1] if np.ndim(shape) else shape, copy).T
     return reshaped(x, shape, copy)
 
@@ -47,7 +47,7 @@ def ravel(x: Any, /, order: str = "C") -> ndarray:
     x = viewable(x)
     if order in ("K", "k"):
         x = permuted(x, tuple(axis_order(x._layout.strides)))
-    elif order != "C" and _is_fortran(x, order, "CFAK"):
+    elif order != "C" and _reads_as_fortran(x, order, "CFAK"):
         x = x.T
     return reshaped(x if x._layout.is_c else x.copy(), -1)
 
@@ -158,14 +158,14 @@ def broadcast_to(x: Any, /, shape: Any, subok: bool = False) -> ndarray:
 
 def broadcast_shapes(*shapes: Any) -> Shape:
     """Return the shape to which these shapes broadcast."""
-    return apply.broadcast_shapes(*(checked_shape(shape, BOOL) for shape in shapes))
+    return common_shape(*(checked_shape(shape, BOOL) for shape in shapes))
 
 
 @implements(np.broadcast_arrays)
 def broadcast_arrays(*arrays: Any, subok: bool = False) -> tuple[ndarray, ...]:
     """Return views of one shape. Those that had to be broadcast are read-only."""
     operands = as_arrays(*arrays)
-    shape = apply.broadcast_shapes(*(x.shape for x in operands))
+    shape = common_shape(*(x.shape for x in operands))
     return tuple(x if x.shape == shape else stretched(x, shape) for x in operands)
 
 

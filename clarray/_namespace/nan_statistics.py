@@ -19,7 +19,8 @@ def _can_be_nan(x: ndarray) -> bool:
     return kind(x.dtype) in "fc"
 
 
-def _replaced(x: Any, value: float) -> ndarray:
+def nan_replaced(x: Any, value: float) -> ndarray:
+    """Return an array with a value in place of each NaN."""
     x = as_array(x)
     return searching.where(isnan(x), x.dtype.type(value), x) if _can_be_nan(x) else x
 
@@ -45,7 +46,7 @@ def nansum(
     where: Any = True,
 ) -> ndarray:
     """Return the sum, with NaN as zero."""
-    return statistics.sum(_replaced(x, 0), axis, dtype, out, keepdims, initial, where)
+    return statistics.sum(nan_replaced(x, 0), axis, dtype, out, keepdims, initial, where)
 
 
 @implements(np.nanprod)
@@ -60,7 +61,7 @@ def nanprod(
     where: Any = True,
 ) -> ndarray:
     """Return the product, with NaN as one."""
-    return statistics.prod(_replaced(x, 1), axis, dtype, out, keepdims, initial, where)
+    return statistics.prod(nan_replaced(x, 1), axis, dtype, out, keepdims, initial, where)
 
 
 @implements(np.nanmax)
@@ -97,7 +98,7 @@ def _candidates(x: Any, axis: Any, worst: float) -> ndarray:
         whole = axis is None or x.ndim == 1  # then one element that is a number settles it
         if (not whole or cmath.isnan(x[(0,) * x.ndim].item())) and isnan(x).all(axis).any():
             raise ValueError("All-NaN slice encountered")
-    return _replaced(x, worst)
+    return nan_replaced(x, worst)
 
 
 @implements(np.nanargmax)

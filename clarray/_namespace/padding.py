@@ -6,7 +6,7 @@ import numpy as np
 
 from .._array.convert import as_array
 from .._array.fallback import fallback
-from .._array.ndarray import ndarray
+from .._array.ndarray import is_fortran, ndarray
 from .._array.registry import implements
 from .._array.views import permuted
 from .._engine.dtypes import kind
@@ -121,8 +121,7 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> nd
     settings = _pairs(next(iter((_KEYWORDS[mode] | kwargs).values()), None), x.ndim)
 
     shape = [before + n + after for n, (before, after) in zip(x.shape, widths)]
-    fortran = x.flags.f_contiguous and not x.flags.c_contiguous
-    result = empty(shape, x.dtype, "F" if fortran else "C", device=x.device)
+    result = empty(shape, x.dtype, "F" if is_fortran(x) else "C", device=x.device)
     middle = [slice(before, before + n) for n, (before, _) in zip(x.shape, widths)]
     fills = mode == "constant" and len(set(map(repr, settings.flat))) == 1 and x.size < result.size
     if fills := fills and not x.device.is_host and result.nbytes <= _QUICK_FILL[x.device.style]:

@@ -57,7 +57,7 @@ def _convolved(twin: Any, a: Any, v: Any, mode: Any) -> ndarray:
     working = widened(dtype) if kind(dtype) in "fc" else UINT64  # whose sums wrap as theirs would
     a, v = (convert(x.reshape(-1), working) for x in (a, v))
     if twin is np.correlate:
-        v = (v.conj() if kind(working) == "c" else v)[::-1]
+        v = v.conj()[::-1]
     swapped = len(a) < len(v)
     signal, taps = (v, a[::-1]) if swapped else (a, v[::-1])
     spare = len(taps) - 1

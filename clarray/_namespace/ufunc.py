@@ -14,7 +14,7 @@ from .._array.reduce import axes_of
 from .._array.registry import IMPLEMENTATIONS
 from .._array.scan import accumulate
 from .._array.views import stretched
-from .._array.write import deliver
+from .._array.write import deliver, single_out
 from .._engine.dtypes import BOOL, canonical
 from .._engine.loops import can_reduce
 from .._engine.ops import OPS, PAIRS, Op
@@ -112,8 +112,7 @@ class ufunc:
             axis = None
         if initial is np._NoValue:
             initial = None
-        if isinstance(out, tuple):
-            (out,) = out
+        out = single_out(out)
         axes, dtype = axes_of(x, axis), _reduced_dtype(self._twin, x, dtype, out)
         if can_reduce(self._op):
             return reduce_with(self._twin, x, axes, dtype, out, keepdims, initial, where)
@@ -135,8 +134,7 @@ class ufunc:
         """Return the running results of `reduce` along an axis."""
         self._require_binary("accumulate")
         x = as_array(array)
-        if isinstance(out, tuple):
-            (out,) = out
+        out = single_out(out)
         if x.ndim and (axis is None or isinstance(axis, tuple)):
             axis, *others = axes_of(x, axis)
             if others:

@@ -51,11 +51,14 @@ def _prune(folder: Path) -> None:
                 if _ENTRY.fullmatch(entry.name):  # the folder may hold someone else's files too
                     entries.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))
     total = sum(size for _, size, _ in entries)
-    for _, size, path in sorted(entries) if total > LIMIT else ():
-        if total > LIMIT * 3 // 4:
-            total -= size
-            with contextlib.suppress(OSError):
-                os.unlink(path)
+    if total <= LIMIT:
+        return
+    for _, size, path in sorted(entries):
+        if total <= LIMIT * 3 // 4:
+            break
+        total -= size
+        with contextlib.suppress(OSError):
+            os.unlink(path)
 
 
 def save(key: str, data: bytes) -> None:

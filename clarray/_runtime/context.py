@@ -44,9 +44,9 @@ class Context:
         self.refusals = Bounded()  # what the compiler said of sources that it could not build
         self.has_reported_refusal = False
         self.verdict: Any = None  # see probe.py
-        self.pulse: Any = None  # see faults.py, also for the next two
-        self.trusted_until = 0.0
-        self.loss = ""
+        self.pulse: Any = None  # see faults.py
+        self.trusted_until = 0.0  # the time after which the pulse must be taken again
+        self.loss = ""  # why the device counts as lost, if it does
         Fork.contexts.add(self)
         self.launches = 0
         self.milestone: cl.Event | None = None

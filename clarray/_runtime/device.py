@@ -92,8 +92,11 @@ class Device:
         self.exact_division = self.platform == "Oclgrind" or bool(
             device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         )
-        rounding = " -cl-fp32-correctly-rounded-divide-sqrt" * self.exact_division
-        self.build_options = "-w" + rounding + " -cl-std=CL1.1" * ("cl1.2" in self.disabled)
+        self.build_options = "-w"
+        if self.exact_division:
+            self.build_options += " -cl-fp32-correctly-rounded-divide-sqrt"
+        if "cl1.2" in self.disabled:
+            self.build_options += " -cl-std=CL1.1"
 
         self.compute_units: int = device.max_compute_units
         lowered = _lowered_limits()

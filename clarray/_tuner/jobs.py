@@ -56,11 +56,13 @@ class Job:
 
         def steps(name: str) -> list[int]:
             options = _STEPS.get((self.family, name), FAMILIES[self.family].allowed[name])
-            above, below = ([n for n in options if (n - values[name]) * s > 0] for s in (1, -1))
+            above = [n for n in options if n > values[name]]
+            below = [n for n in options if n < values[name]]
             return above[:1] + below[-1:]
 
         found = []
-        for names in [*zip(self.defaults), *_LINKED.get(self.family, ())]:
+        singles = [(name,) for name in self.defaults]
+        for names in [*singles, *_LINKED.get(self.family, ())]:
             for moved in itertools.product(*map(steps, names)):
                 candidate = values | dict(zip(names, moved))
                 with suppress(ValueError):

@@ -269,7 +269,6 @@ class Search:
             # A fast GPU can take longer launches, and loses less time between them.
             each = case.work / climb.after / self._device.compute_units
             log2 = min(int(math.log2(each * _LAUNCH_SECONDS)), 32)
-            if log2 > look_up(self._tables, "gemm_launch", "all").get(
-                "WORK_LOG2", LAUNCH_WORK_LOG2
-            ):
+            stored = look_up(self._tables, "gemm_launch", "all")
+            if log2 > stored.get("WORK_LOG2", LAUNCH_WORK_LOG2):
                 self._records.keep("gemm_launch", "all", {"WORK_LOG2": log2})

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._array.apply import apply, broadcast_shapes
+from .._array.apply import apply
 from .._array.convert import as_array, convert, filled
 from .._array.foreign import accepts_pyopencl
 from .._array.ndarray import ndarray, node_of
@@ -14,7 +14,7 @@ from .._array.values import positions
 from .._array.views import stretched
 from .._array.write import deliver
 from .._engine.dtypes import canonical, kind, widened
-from .._engine.layout import Shape, layout
+from .._engine.layout import Shape, broadcast_shapes, layout
 from ._scaling import (
     MULTIPLY,
     WHERE,

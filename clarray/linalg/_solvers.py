@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from .._array.apply import broadcast_shapes
 from .._array.convert import as_array, as_arrays, convert, filled
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.triangular import block_of
 from .._array.views import permuted, reshaped
 from .._engine.dtypes import part
-from .._engine.layout import Shape, layout
+from .._engine.layout import Shape, broadcast_shapes, layout
 from .._engine.linalg import cholesky as cholesky_kernels
 from .._engine.linalg import lu
 from .._engine.linalg.blocks import Alarm

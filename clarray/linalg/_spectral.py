@@ -9,7 +9,7 @@ from numpy.linalg import LinAlgError
 from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
 from .._array.products import conjugated
-from .._array.registry import implements
+from .._array.registry import NO_KERNEL, implements
 from .._array.triangular import block_of
 from .._array.values import obstacle
 from .._engine.dtypes import part
@@ -181,10 +181,10 @@ def _complex(x: ndarray) -> ndarray:
 # NumPy's eig and eigvals may return real arrays, so these two are not registered for them.
 def eig(x: Any, /) -> Any:
     """Return `(eigenvalues, eigenvectors)`. Both are complex, as the Array API requires."""
-    result = lapack(np.linalg.eig, "it has no device implementation", as_array(x))
+    result = lapack(np.linalg.eig, NO_KERNEL, as_array(x))
     return type(result)(*map(_complex, result))
 
 
 def eigvals(x: Any, /) -> ndarray:
     """Return the eigenvalues. They are complex, as the Array API requires."""
-    return _complex(lapack(np.linalg.eigvals, "it has no device implementation", as_array(x)))
+    return _complex(lapack(np.linalg.eigvals, NO_KERNEL, as_array(x)))

@@ -45,8 +45,9 @@ def require_square(x: ndarray) -> None:
 @cache
 def result_dtype(*dtypes: np.dtype) -> np.dtype:
     """Return the dtype of a factorisation's results: integers count as float64."""
-    for dtype in filter(is_half, dtypes):
-        raise TypeError(f"array type {dtype} is unsupported in linalg: convert it to float32")
+    for dtype in dtypes:
+        if is_half(dtype):
+            raise TypeError(f"array type {dtype} is unsupported in linalg: convert it to float32")
     return canonical(np.result_type(*map(inexact, dtypes)))
 
 

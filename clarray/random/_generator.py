@@ -12,6 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from .._array.convert import as_array, common_device, convert
 from .._array.fallback import fallback
 from .._array.ndarray import ndarray
+from .._array.registry import NO_KERNEL
 from .._array.write import check_writeable, deliver
 from .._engine import random_ops
 from .._engine.dtypes import FLOAT64, INT64, canonical, kind
@@ -111,8 +112,7 @@ class Generator:
 
         def on_host(*args: Any, **keywords: Any) -> Any:
             host = np.random.default_rng([self._stream.key, self._stream.reserve(1)])
-            reason, device = "it has no device implementation", self._device_for(*args)
-            return fallback(getattr(host, name), args, keywords, reason, device)
+            return fallback(getattr(host, name), args, keywords, NO_KERNEL, self._device_for(*args))
 
         return on_host
 

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .._array.apply import broadcast_shapes
 from .._array.convert import convert
 from .._array.ndarray import ndarray
 from .._array.values import checked_shape
 from .._engine.dtypes import BOOL, FLOAT32, FLOAT64, INT64, UINT64, canonical, kind
-from .._engine.layout import Shape
+from .._engine.layout import Shape, broadcast_shapes
 from ._stream import WORDS
 
 

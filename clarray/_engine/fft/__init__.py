@@ -6,6 +6,7 @@ Which kernels run depends only on the device and the layouts, so a call always g
 import contextlib
 import math
 import struct
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..._runtime.programs import BuildError, Kernel
 from .. import evaluate
 from ..allocation import allocate
 from ..defer import defer
-from ..dtypes import COMPLEX64, COMPLEX128, CTYPES, kind
+from ..dtypes import COMPLEX64, COMPLEX128, CTYPES, count_parts
 from ..graph import Node
 from ..layout import Layout, Shape, Strided, dense_strides, layout
 from ..loops import COPY
@@ -39,7 +40,8 @@ WORTH_A_KERNEL = 1 << 19  # points, from which a GPU gets a kernel for the lengt
 _POINTS_PER_LAUNCH = 1 << 27  # keeps a launch well short of a display watchdog
 _MOST_PLANS = 512
 _TABLE_SHARE, _MOST_TABLE_BYTES = 16, 1 << 30  # tables may keep a sixteenth of the memory, or this
-_COMPLEX: dict[str, Any] = {"float": COMPLEX64, "double": COMPLEX128}
+_COMPLEX: dict[str, np.dtype] = {"float": COMPLEX64, "double": COMPLEX128}
+_Family = CpuKernels | GpuKernels | SizedKernels
 _offset = struct.Struct("q").pack
 
 
@@ -68,16 +70,18 @@ class _Cache:
         self.nbytes = 0
 
 
-_caches: dict[Device, _Cache] = {}
+_caches: defaultdict[Device, _Cache] = defaultdict(_Cache)
 
 
-def _uploaded(device: Device, dtype: Any, host: np.ndarray) -> Node:
+def _uploaded(device: Device, dtype: np.dtype, host: np.ndarray) -> Node:
     node = allocate(device, layout(dtype, (host.size,)))
     memory.upload(device, node.buffer, 0, host.astype(dtype, "C"))
     return node
 
 
-def _filter(device: Device, cache: _Cache, dtype: Any, n: int, outputs: int, digits: Shape) -> Node:
+def _filter(
+    device: Device, cache: _Cache, dtype: np.dtype, n: int, outputs: int, digits: Shape
+) -> Node:
     node = _uploaded(device, dtype, chirp_response(n, outputs, math.prod(digits)))
     view = node.layout
     forward = Transform(0, view.size, conjugate_out=True, scale=1 / view.size)
@@ -101,7 +105,7 @@ def _table(device: Device, cache: _Cache, scalar: str, name: Any) -> Buffer:
     return cache.tables[scalar, name]
 
 
-def _launches(device: Device, cache: _Cache, kernels: Any, job: Pass) -> list[_Launch]:
+def _launches(device: Device, cache: _Cache, kernels: _Family, job: Pass) -> list[_Launch]:
     most = max(_POINTS_PER_LAUNCH // job.length, 1)
     shaped, launches = kernels.shape(job, min(job.rows, most)), []
     names = shaped.roots, job.source.table, job.target.table, job.filter
@@ -121,7 +125,7 @@ def _plan(
 ) -> _Plan:
     scalar = CTYPES[target.dtype].scalar
 
-    def plan_for(family: Any) -> _Plan:
+    def plan_for(family: type[_Family]) -> _Plan:
         kernels = family(device, scalar)
         planner = Planner(kernels, source, is_even, target, how)
         launches = [x for job in planner.passes for x in _launches(device, cache, kernels, job)]
@@ -152,10 +156,10 @@ def transform(device: Device, source: Strided, target: Strided, how: Transform) 
     Both have one precision and are not empty. The source's other axes merge into at most three.
     """
     view = source.layout
-    offset = source.offset * (1 + (kind(view.dtype) == "c"))
+    offset = source.offset * count_parts(view.dtype)
     key = view, offset % 2 == 0, target.layout, how
     with lock:
-        cache = _caches.get(device) or _caches.setdefault(device, _Cache())
+        cache = _caches[device]
         plan = cache.plans.get(key)
         if plan is None:
             room = min(device.memory // _TABLE_SHARE, _MOST_TABLE_BYTES)

@@ -15,7 +15,7 @@ class _Writer:
 
     def __init__(self, scalar: str) -> None:
         self.lines: list[str] = []
-        self.suffix = "f" * (scalar == "float")
+        self.suffix = "f" if scalar == "float" else ""
 
     def let(self, expression: str) -> str:
         name = f"t{len(self.lines)}"

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Protocol
 
-from ..dtypes import kind
+from ..dtypes import count_parts
 from ..layout import Layout, Shape, axis_order, collapse, dense_strides
 from ..rounding import ceil_div
 from . import roots
@@ -21,7 +21,7 @@ class Transform(NamedTuple):
     axis: int
     n: int
     real_in: bool = False  # the result is the first half of the spectrum
-    real_out: bool = False  # the input is
+    real_out: bool = False  # the input is that half
     conjugate_in: bool = False
     conjugate_out: bool = False
     scale: float = 1.0
@@ -89,7 +89,7 @@ class Planner:
             self._chain(n, start, finish)
 
     def _end(self, slot: int, view: Layout, wanted: int) -> End:
-        parts, axis = 1 + (kind(view.dtype) == "c"), self.transform.axis
+        parts, axis = count_parts(view.dtype), self.transform.axis
         batch = tuple(parts * view.strides[a] for a in self.others)
         count = min(view.shape[axis], wanted)
         return End(slot, batch, parts * view.strides[axis], 1, count, count * (parts - 1))
@@ -220,12 +220,10 @@ class Planner:
         )
 
     def _is_paired(self, end: End) -> bool:
-        aligned = all(stride % 2 == 0 for stride in end.batch) and (
-            self.is_even or end.slot != SOURCE
-        )
-        return (
-            end.gap == 1 and end.imags == end.reals and (aligned or not self.limits.needs_alignment)
-        )
+        starts_even = self.is_even or end.slot != SOURCE
+        aligned = starts_even and all(stride % 2 == 0 for stride in end.batch)
+        are_neighbours = end.gap == 1 and end.imags == end.reals
+        return are_neighbours and (aligned or not self.limits.needs_alignment)
 
 
 def _doing(end: End, flags: int, table: Table) -> End:

@@ -11,6 +11,7 @@ import numpy as np
 from ..._runtime.device import Device
 from ..._runtime.memory import Buffer, allocate, download
 from ..._runtime.programs import BuildError, Kernel, load_program
+from ..dtypes import CTYPES, count_parts
 from ..layout import Strided, layout
 
 # The kernels in which work-items cooperate need groups of this size.
@@ -71,14 +72,19 @@ class Block:
 @cache
 def kernel(device: Device, dtype: np.dtype, file: str, **macros: Any) -> Kernel:
     """Return a kernel of a file in `kernels/linalg/`. Every file has a GROUP."""
-    is_double, parts = dtype.char in "dD", 2 if dtype.kind == "c" else 1
-    real = "double" if is_double else "float"
+    real, parts = CTYPES[dtype].scalar, count_parts(dtype)
+    is_double = real == "double"
     path = f"linalg/{file}.cl"
     found = load_program(device, path, REAL=real, IS_DOUBLE=is_double, PARTS=parts, **macros)
     # NVIDIA's driver reports 256 for every kernel, and runs what the kernel asks for.
     if found["run"].max_group_size < macros["GROUP"] and not device.sm:
         raise BuildError(f"{device} cannot run {path} in groups of {macros['GROUP']}")
     return found["run"]
+
+
+def cooperates(device: Device) -> bool:
+    """Say whether a device takes the kernels in which work-items cooperate."""
+    return device.style == "gpu" and device.max_group_size >= SMALLEST_GROUP
 
 
 def largest_group(device: Device) -> int:

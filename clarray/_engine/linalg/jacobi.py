@@ -43,7 +43,8 @@ def diagonalise(a: Block, is_svd: bool, results: list[Buffer], alarm: Alarm) -> 
     each = 0 if macros["LOCAL_MATRICES"] else len(results) * (n + 1) * (n + 2) * a.dtype.itemsize
     scratch = allocate(device, at_once * each) if each else alarm.buffer
     launch = kernel(device, a.dtype, "jacobi", **macros).launch
-    buffers = a.buffer, *(results * 3)[:3], scratch, alarm.buffer
+    outputs = (results * 3)[:3]  # any buffer stands in for a result that is not wanted
+    buffers = a.buffer, *outputs, scratch, alarm.buffer
     for first in range(0, count, at_once):
         size = round_up(min(at_once, count - first) * team, group)
         job = a.place + longs(n, first, count, len(results), alarm.stamp)

@@ -58,11 +58,8 @@ def eliminate_small(a: Block, b: Block | None, sides: int, result: Buffer, alarm
     else:
         macros = _small_macros(device, dtype, n, sides <= 1)
         assert macros is not None
-        group, team, each = (
-            macros["GROUP"],
-            macros["TEAM"],
-            max(1, ceil_div(sides, macros["SIDES"])),
-        )
+        group, team = macros["GROUP"], macros["TEAM"]
+        each = max(1, ceil_div(sides, macros["SIDES"]))
         found = kernel(device, dtype, "lu_small", **macros)
     job = a.place + (b or a).place + longs(n, sides, count, each, b is None, alarm.stamp)
     size = round_up(count * each * team, group)

@@ -4,7 +4,7 @@ from .. import gemm
 from ..raw import longs
 from ..rounding import ceil_div, power_of_two_from, round_up
 from ..space import gpu_group
-from .blocks import SMALLEST_GROUP, Block, kernel
+from .blocks import Block, cooperates, kernel
 
 # The matrix kernels take a second launch to subtract, and more Python. They repay that beyond this
 # depth, or this many multiply-adds of float32.
@@ -47,7 +47,7 @@ def is_updated_often(x: Block) -> bool:
 
 def _is_small(a: Block, b: Block) -> bool:
     device, (count, m, k), n = a.device, a.shape, b.shape[2]
-    if device.style != "gpu" or device.max_group_size < SMALLEST_GROUP or k > _DEEPEST:
+    if not cooperates(device) or k > _DEEPEST:
         return False
     if count * m * n * k * a.dtype.itemsize > 4 * _MOST_WORK and k > 64:
         return False

@@ -6,7 +6,7 @@ from ..._runtime.device import Device
 from ..._runtime.memory import Buffer
 from ..raw import longs
 from ..rounding import ceil_div, round_up
-from .blocks import SMALLEST_GROUP, Block, kernel, largest_group
+from .blocks import Block, cooperates, kernel, largest_group
 from .products import product, subtract_product
 from .substitute import halfway
 
@@ -17,13 +17,9 @@ _LONE_CHUNKS = 8  # up to here, one group is faster than a launch for each colum
 _CPU_ROWS = 512  # the fewest in a work-item's share
 
 
-def _cooperates(device: Device) -> bool:
-    return device.style == "gpu" and device.max_group_size >= SMALLEST_GROUP
-
-
 def panel_width(device: Device, dtype: np.dtype, columns: int) -> int:
     """Return the columns in a panel. Rows are padded to a multiple of it."""
-    if _cooperates(device):
+    if cooperates(device):
         return 8 if columns <= 8 else 16 if dtype.itemsize == 16 else 32
     return 8 if columns <= 8 else 16
 
@@ -82,7 +78,7 @@ def _apply(panel: Panel, x: Block, adjoint: bool) -> None:
 
 def _reflect(work: Block, panel: Panel, width: int, compact: Buffer) -> None:
     device, dtype, (count, m, steps), (_, v, t) = work.device, work.dtype, work.shape, panel
-    if _cooperates(device):
+    if cooperates(device):
         lanes, run = 1, 8
         wanted = 32 if m * width <= 32 * run else 128 if m <= 64 else 512
         group = min(largest_group(device), wanted)

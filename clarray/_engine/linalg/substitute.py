@@ -8,7 +8,7 @@ from ..._runtime.device import Device
 from ..._runtime.tuning import tuned
 from ..raw import longs
 from ..rounding import ceil_div, power_of_two_from, power_of_two_within
-from .blocks import SMALLEST_GROUP, Block, kernel
+from .blocks import Block, cooperates, kernel
 from .products import subtract_product
 
 _VECTOR_ROWS = 1024  # in a block, where a CPU solves for one column at a time
@@ -39,7 +39,7 @@ def solve(a: Block, x: Block, lower: bool, unit_diagonal: bool = False) -> None:
     """
     device, (_, n, columns) = x.device, x.shape
     most = _parameters(device, x.dtype)["THIN_ROWS" if columns <= 16 else "ROWS"]
-    if device.style == "gpu" and device.max_group_size >= SMALLEST_GROUP:
+    if cooperates(device):
         room = device.local_memory // ((_step(x.dtype) + 2) * x.dtype.itemsize)
         substitute, most = _in_groups, power_of_two_within(min(most, device.max_group_size, room))
     elif columns <= 2:
@@ -86,19 +86,28 @@ def _by_rows(a: Block, x: Block, lower: bool, unit_diagonal: bool) -> None:
     parameters = _parameters(x.device, x.dtype)
     block = max(parameters["ROWS"], parameters["THIN_ROWS"])
     each = ceil_div(x.shape[2], 64 // x.dtype.itemsize)
-    _alone(a, x, _as_lower(a, x, lower), each, block, False, unit_diagonal, False)
+    _alone(a, x, _as_lower(a, x, lower), each, block, unit_diagonal)
 
 
 def _by_columns(a: Block, x: Block, lower: bool, unit_diagonal: bool) -> None:
-    _alone(a, x, a.place + x.place, x.shape[2], _VECTOR_ROWS, True, unit_diagonal, not lower)
+    places, columns = a.place + x.place, x.shape[2]
+    _alone(a, x, places, columns, _VECTOR_ROWS, unit_diagonal, one_column=True, upper=not lower)
 
 
 def _alone(
-    a: Block, x: Block, places: bytes, each: int, block: int, one_column: bool, *flags: bool
+    a: Block,
+    x: Block,
+    places: bytes,
+    each: int,
+    block: int,
+    unit_diagonal: bool,
+    one_column: bool = False,
+    upper: bool = False,
 ) -> None:
     """Launch `each` work-items for a matrix, in groups of one."""
     lanes, (count, rows, columns) = 8 if x.dtype.char in "dD" else 16, x.shape
     macros = {"GROUP": 1, "LANES": lanes, "BLOCK": block, "ONE_COLUMN": one_column}
+    job = places + longs(rows, columns, each, unit_diagonal, upper)
     kernel(x.device, x.dtype, "substitute_cpu", **macros).launch(
-        (count * each,), (1,), a.buffer, x.buffer, places + longs(rows, columns, each, *flags)
+        (count * each,), (1,), a.buffer, x.buffer, job
     )
