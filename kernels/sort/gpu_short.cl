@@ -1,6 +1,7 @@
 // Rows that fit in a work-group, each padded to `1 << args.levels` items. A work-item holds 16
 // neighbouring items in registers, and meets those of others through local memory.
 
+#include "scan/group.h"
 #include "sort/network.h"
 
 typedef struct {
@@ -31,6 +32,32 @@ INLINE Items swap(local KEY *slots, Items x, int partner) {
   EACH_PART(SWAP);
   return x;
 }
+
+#if !INDICES
+// `restore_ties` for rows of several work-items. Three 16-bit counts travel in one number: of the
+// elements that go before the zeros, of the zeros, and of the NaNs.
+INLINE void restore_ties_together(global const RAW *source, global RAW *sorted, int rows, int n,
+                                  int levels, Order order, local ulong *counts) {
+  int id = get_local_id(0), members = 1 << (levels - 4), row = id / members, leader = row * members;
+  int begin = 16 * (id - leader), end = row < rows ? min(begin + 16, n) : 0;
+  source += row * n, sorted += row * n;
+  ulong own = 0;
+  PLAIN_LOOP for (int i = begin; i < end; i++) {
+    KEY key = key_of(source[i], order), zero = CONSTANT(high_zero);
+    own += key < zero ? 1 : key == zero ? 1UL << 16 : key == CONSTANT(first_nan) ? 1UL << 32 : 0;
+  }
+  ulong before = running_sum(counts, own) - own, other_rows = leader ? counts[leader - 1] : 0;
+  ulong whole = counts[leader + members - 1] - other_rows;
+  before -= other_rows;
+  int zero_at = (ushort)whole + (ushort)(before >> 16);
+  int nan_at = n - (ushort)(whole >> 32) + (ushort)(before >> 32);
+  PLAIN_LOOP for (int i = begin; i < end; i++) {
+    KEY key = key_of(source[i], order);
+    if (key == CONSTANT(high_zero)) sorted[zero_at++] = source[i];
+    if (key == CONSTANT(first_nan)) sorted[nan_at++] = source[i];
+  }
+}
+#endif
 
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void run(global const RAW *source, global Result *target, Order order, Args args) {
@@ -69,7 +96,9 @@ void run(global const RAW *source, global Result *target, Order order, Args args
   }
 #if !INDICES
   barrier(CLK_GLOBAL_MEM_FENCE);
-  if (has_ties)
+  local ulong counts[GROUP];
+  if (has_ties && levels > 4) restore_ties_together(source, target, rows, n, levels, order, counts);
+  else if (has_ties)
     for (int row = id; row < rows; row += GROUP)
       restore_ties(source + row * n, target + row * n, n, order);
 #endif

@@ -40,7 +40,7 @@ INLINE T F(whole_power)(T x, T n) {
 
 #if IS_INTEL_CPU && BITS == 32  // its double misses some exact powers
 
-INLINE T F(power)(T x, T y) { return pow(SIXTEEN(x), SIXTEEN(y)).FIRST_LANES; }
+INLINE T F(any_power)(T x, T y) { return pow(SIXTEEN(x), SIXTEEN(y)).FIRST_LANES; }
 
 #elif IS_CPU
 
@@ -68,7 +68,7 @@ INLINE PAIR F(log_pair)(T x) {
   return F(pair_sum)(two.value, fma(cube * z, F(polynomial)(z, TERMS(terms)), rest));
 }
 
-INLINE T F(power)(T x, T y) {
+INLINE T F(any_power)(T x, T y) {
   T size = fabs(x);
   PAIR logarithm = F(log_pair)(size);
   T leading = F(log_or_limit)(size, logarithm.value), product = y * leading;
@@ -80,6 +80,16 @@ INLINE T F(power)(T x, T y) {
 
 #else
 
-INLINE T F(power)(T x, T y) { return pow(x, y); }
+INLINE T F(any_power)(T x, T y) { return pow(x, y); }
 
 #endif
+
+// Exponents in an array are often 2, 3 or 4, as in statistical moments.
+INLINE T F(power)(T x, T y) {
+  VECTOR(MASK) is_small = (y == 2) | (y == 3) | (y == 4);
+  T result = x * x;
+  if (ANY(y == 3)) result = y == 3 ? F(whole_power)(x, (T)3) : result;
+  if (ANY(y == 4)) result = y == 4 ? F(whole_power)(x, (T)4) : result;
+  if (ANY(~is_small)) result = is_small ? result : F(any_power)(x, y);
+  return result;
+}
