@@ -37,9 +37,9 @@
 
 kernel GROUP_SIZE
 void run(global const Stored *restrict a, global const Stored *restrict b,
-         global Result *restrict c, Job job) {
+         global Result *restrict c, Job job, int is_backwards) {
   local Sum shares[4][MOST_ITEMS];
-  Tile tile = locate(job, job.first + get_group_id(0));
+  Tile tile = locate(job, is_backwards ? job.end - 1 - get_group_id(0) : job.first + get_group_id(0));
   const uint item = get_local_id(0);
   const int owner = ALONG_K ? item / SHARERS : item % OWNERS;
   const int sharer = ALONG_K ? item % SHARERS : item / OWNERS;

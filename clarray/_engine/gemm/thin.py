@@ -2,12 +2,16 @@
 
 import math
 
+import numpy as np
+
+from ..._runtime.memory import Buffer
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
 from ..layout import Layout
 from ..rounding import ceil_div, power_of_two_from, power_of_two_within
 from .elements import sum_size
 from .grid import Geometry, Plan, tiling
+from .problem import DIRECTIONS
 
 # By whether the wide operand's lines run along k. ALONG is the most items that share one line.
 DEFAULTS = {
@@ -20,6 +24,15 @@ _SMALL = 1 << 20  # with fewer elements than this, a product takes no longer tha
 _SHARE = 1 << 16  # the elements that one group reads in the time that a second launch would take
 _SECTOR = 32  # the fewest bytes that are worth reading from one line
 _LARGE = 1 << 19  # smaller matrices share one kernel, so that a growing one compiles nothing
+_DIRECTION_ARGUMENTS = (np.int32(0),), (np.int32(1),)
+
+
+class _Plan(Plan):
+    """Tells its kernel in which direction to take the tiles."""
+
+    def launch(self, a: Buffer, a_at: int, b: Buffer, b_at: int, c: Buffer, c_at: int) -> None:
+        self._extra = _DIRECTION_ARGUMENTS[next(DIRECTIONS)]
+        Plan.launch(self, a, a_at, b, b_at, c, c_at)
 
 
 def applies(a: Layout, b: Layout) -> bool:
@@ -90,4 +103,4 @@ def plan(shape: Geometry) -> Plan | None:
         macros |= {"MOST_ITEMS": items, side: f"(int)job.{side.lower()}"}
     kernel = load_program(device, "gemm/thin.cl", **macros)["run"]
     fits = owners * sharers <= kernel.max_group_size
-    return Plan(shape, tile, kernel, owners * sharers) if fits else None
+    return _Plan(shape, tile, kernel, owners * sharers) if fits else None
