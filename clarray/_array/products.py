@@ -10,6 +10,7 @@ import numpy as np
 from .._engine import gemm
 from .._engine.allocation import allocate
 from .._engine.dtypes import canonical, widened
+from .._engine.evaluate import evaluate
 from .._engine.gemm import ALIGNMENT
 from .._engine.layout import CACHED, Layout, Shape, broadcast_shapes, layout
 from .._engine.ops import OPS
@@ -131,9 +132,9 @@ def matrix_product(
             with lock:
                 left, right = node_of(a), node_of(b)
                 if left.loop:
-                    stored(a)
+                    evaluate([left])
                 if right.loop:
-                    stored(b)
+                    evaluate([right])
                 if spare is not None and matrices and _can_hold(spare, view, a, b):
                     gemm.multiply(device, matrices, stored(a), stored(b), writable(spare))
                     return spare

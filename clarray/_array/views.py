@@ -14,11 +14,15 @@ from .ndarray import alias, ndarray
 from .registry import implements
 
 
+@lru_cache(CACHED)
+def _permuted_layout(view: Layout, axes: Shape) -> Layout:
+    shape, strides = tuple([view.shape[a] for a in axes]), tuple([view.strides[a] for a in axes])
+    return layout(view.dtype, shape, strides)
+
+
 def permuted(x: ndarray, axes: Shape) -> ndarray:
     """Return a view with its axes in this order."""
-    view = x._layout
-    shape, strides = tuple([view.shape[a] for a in axes]), tuple([view.strides[a] for a in axes])
-    return alias(x, x._offset, layout(view.dtype, shape, strides))
+    return alias(x, x._offset, _permuted_layout(x._layout, tuple(axes)))
 
 
 def stretched(x: ndarray, shape: Shape) -> ndarray:

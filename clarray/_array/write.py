@@ -41,8 +41,11 @@ def writable(target: ndarray) -> Strided:
 def write(target: ndarray, value: Any) -> None:
     """Do `target[...] = value`, broadcasting and casting as NumPy's assignment does."""
     check_writeable(target)
-    view, device = target._layout, common_device(target, value)
-    if value.__class__ is not ndarray:
+    view, device = target._layout, node_of(target).device
+    if value.__class__ is ndarray:
+        if node_of(value).device is not device:
+            common_device(target, value)  # for its error
+    else:
         host = host_array(value, view.dtype)
         if not host.ndim and not obstacle(device, view.dtype):
             write_edge(target, constant(device, host[()], view.dtype, view.shape))
@@ -62,7 +65,8 @@ def write(target: ndarray, value: Any) -> None:
         move = _move_bytes if obstacle(device, view.dtype) else write
         move(target, convert(value, view.dtype))
         return
-    warn_if_discarding(source.dtype, view.dtype)
+    if source.dtype is not view.dtype:
+        warn_if_discarding(source.dtype, view.dtype)
     node, offset, source = cast_edge(device, edge_of(value), view.dtype)
     write_edge(target, (node, offset, broadcast(source, view.shape)))
 

@@ -192,15 +192,22 @@ class Trace:
                 return True
             return bool(node.readers and [n for n in node.readers.prune() if n not in inlined])
 
-        for node in reversed(self.sources_first()):
-            if node not in wanted and outlives(node):
-                if node in self.folds:
-                    kept.append(node)
-                elif room and self._should_store(node):
-                    room -= 1
-                    kept.append(node)
-                else:
-                    needed.update(node.sources())
+        todo = [
+            n for n in reversed(inlined) if (n.readers or n.owner() is not None) and outlives(n)
+        ]
+        while todo:
+            node = todo.pop()
+            if node in wanted or node in kept or node not in inlined:
+                continue
+            if node in self.folds:
+                kept.append(node)
+            elif room and self._should_store(node):
+                room -= 1
+                kept.append(node)
+            else:
+                sources = [source for source in node.sources() if source not in needed]
+                needed.update(sources)
+                todo += sources
         spare = [edge for edge in self.places if edge[0].owner is superseded and not edge[0].loop]
         loaded = [edge[0] for edge in spare]
         return kept, [e for e in spare if loaded.count(e[0]) == 1 and not outlives(e[0])]

@@ -202,7 +202,8 @@ def rot90(x: Any, /, k: int = 1, axes: Any = (0, 1)) -> ndarray:
 @implements(np.unstack)
 def unstack(x: Any, /, *, axis: int = 0) -> tuple[ndarray, ...]:
     """Return a view for each position along an axis."""
-    return tuple(moveaxis(x, axis, 0))
+    x = viewable(x)
+    return tuple(moveaxis(x, axis, 0) if normalize_axis_index(axis, x.ndim) else x)
 
 
 @implements(np.array_split)

@@ -15,7 +15,7 @@ from .._array.write import deliver
 from .._engine.dtypes import BOOL, INT64, UINT64, canonical, inexact, kind, part, widened
 from .._engine.ops import OPS
 
-_WHERE = OPS[np.where]
+_ADD, _WHERE = OPS[np.add], OPS[np.where]
 
 
 def _mask(x: ndarray, where: Any) -> ndarray:
@@ -48,12 +48,12 @@ def reduce_with(
             dtype = UINT64 if kind(dtype) == "u" else INT64
 
     start = None if initial is None else as_array(initial, x.device, dtype)
-    neutral: Any = start if twin.identity is None else np.array(twin.identity).astype(dtype)[()]
     if where is not True:
+        neutral: Any = start if twin.identity is None else np.array(twin.identity).astype(dtype)[()]
         if neutral is None:
             raise ValueError(f"{twin.__name__} has no identity, so `where` needs `initial`")
         x = apply(_WHERE, _mask(x, where), convert(x, dtype), neutral)
-    if not x.size and twin.identity is None and start is not None:
+    if start is not None and not x.size and twin.identity is None:
         shape = tuple(1 if a in axes else n for a, n in enumerate(x.shape))
         x = stretched(start, shape)
     result = reduce(op, x, axes, dtype, keepdims)
@@ -142,10 +142,11 @@ def _average(
     x: ndarray, axis: Any, dtype: np.dtype, keepdims: bool, where: Any, less: Any = 0
 ) -> ndarray:
     """Return the sum in `dtype`, divided by the number of elements `less` a correction."""
-    total = reduce_with(np.add, x, axis, dtype, None, keepdims, None, where)
     if where is True:
-        count = math.prod([x.shape[a] for a in axes_of(x, axis)]) - float(less)
-        return total / (count if count > 0 else 0.0)
+        axes, shape = axes_of(x, axis), x._layout.shape
+        count = math.prod([shape[a] for a in axes]) - float(less)
+        return reduce(_ADD, x, axes, dtype, keepdims) / (count if count > 0 else 0.0)
+    total = reduce_with(np.add, x, axis, dtype, None, keepdims, None, where)
     counts = reduce_with(np.add, _mask(x, where), axis, keepdims=keepdims)
     return total / apply(OPS[np.maximum], convert(counts, part(inexact(dtype))) - float(less), 0)
 
