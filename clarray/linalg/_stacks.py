@@ -22,6 +22,7 @@ from .._runtime.device import Device
 from .._runtime.memory import mapped
 from .._runtime.options import current
 from .._runtime.programs import BuildError, report_refusal
+from .._runtime.shared import Shared
 
 LAPACK_IS_FASTER = "LAPACK is faster at this size"
 
@@ -81,6 +82,8 @@ def lapack(twin: Callable[..., Any], reason: str, *args: Any, **kwargs: Any) -> 
             if x.__class__ is not ndarray or x.nbytes < 1 << 16 or obstacle(device, x.dtype):
                 return x
             buffer, offset, view = stored(x)
+            if buffer.__class__ is Shared:  # which is read in turn with the other library's work
+                return x
             return overlay(maps.enter_context(mapped(device, buffer)), offset, view)
 
         given = tuple(map(in_place, args)) if device.kind == "cpu" else args

@@ -168,6 +168,12 @@ def test_an_out_of_order_queue(theirs):
     np.testing.assert_array_equal(other.get(), DATA + 1)
 
 
+def test_lapack_reads_shared_memory():
+    a = np.diag(np.arange(1, 201, dtype="float32"))
+    with xp.options(fallback="allow"):
+        same(xp.linalg.eigvalsh(xp.asarray(cl_array.to_device(queue(), a))), np.diag(a))
+
+
 def test_copies_are_not_shared():
     _, other = imported()
     copies = xp.asarray(other, copy=True), xp.array(other), xp.add(other, 0)
