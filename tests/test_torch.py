@@ -183,3 +183,16 @@ def test_tensors_become_arrays(take, place):
     copied = take(z)
     z.data.zero_()
     same(copied, host)
+
+
+def test_a_tensor_is_an_index():
+    x = xp.arange(4) * 2
+    assert x[torch.tensor([3, 1])].tolist() == [6, 2]
+    assert x[torch.tensor([True, False, False, True])].tolist() == [0, 6]
+    assert x[torch.tensor(1)].tolist() == 2
+
+
+@needs_opencl
+def test_saving_a_device_says_what_to_do():
+    with pytest.raises(TypeError, match="its index or its name"):
+        pickle.dumps(bridge.Linear(2, 2, on=DEVICE))

@@ -1,5 +1,6 @@
 """What a key with integer arrays or masks selects. Every index error is raised here."""
 
+import math
 import operator
 from typing import Any, NamedTuple
 
@@ -42,13 +43,18 @@ class Index(NamedTuple):
         return i + ((i >> 63) & self.size) if self.wraps else i
 
 
+def _is_integer(item: Any) -> bool:
+    """A tensor has `__index__` whatever its size."""
+    return hasattr(item, "__index__") and math.prod(getattr(item, "shape", ())) == 1
+
+
 def _plain(item: Any) -> Any:
     """Return an item of a key as a basic one, or as an array of integers or booleans."""
     if item is None or item is Ellipsis or item.__class__ in (slice, int, Valid):
         return item
     if item.__class__ is ndarray:
         array: Any = item if item.ndim else to_host(item)
-    elif isinstance(item, np.ndarray | bool | np.bool) or not hasattr(item, "__index__"):
+    elif isinstance(item, np.ndarray | bool | np.bool) or not _is_integer(item):
         array = np.asarray(item)
         if not array.size and not isinstance(item, np.ndarray):
             array = array.astype(INT64)

@@ -135,6 +135,11 @@ class Device:
     def __deepcopy__(self, memo: object) -> "Device":
         return self
 
+    def __reduce__(self) -> str:
+        if self.is_host:
+            return "HOST"
+        raise TypeError(f"the device {self} cannot be pickled: keep its index or its name instead")
+
     def __str__(self) -> str:
         return "host" if self.is_host else f"{self.name} ({self.platform})"
 
