@@ -17,8 +17,8 @@ typedef Lanes __attribute__((aligned(sizeof(SUM)))) JOIN(Unaligned, SUM);
 #if WIDENS
 typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned, ELEMENT);
 #endif
-#define LOAD(type, p) (*(__global const JOIN(Unaligned, type) *)(p))
-#define STORE(type, x, p) (*(__global JOIN(Unaligned, type) *)(p) = (x))
+#define LOAD(type, p) (*(global const JOIN(Unaligned, type) *)(p))
+#define STORE(type, x, p) (*(global JOIN(Unaligned, type) *)(p) = (x))
 #define CONVERT(type, x) __builtin_convertvector(x, VECTOR(type))
 #else
 #define LOAD(type, p) VECTOR(vload)(0, p)
@@ -30,8 +30,8 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #define READ(p) widen_softly(*(p))
 #define READ_LANES(p) VECTOR(widen_softly)(LOAD(ELEMENT, p))
 #elif IS_HALF
-#define READ(p) vload_half(0, (__global const half *)(p))
-#define READ_LANES(p) VECTOR(vload_half)(0, (__global const half *)(p))
+#define READ(p) vload_half(0, (global const half *)(p))
+#define READ_LANES(p) VECTOR(vload_half)(0, (global const half *)(p))
 #elif IS_BFLOAT
 #define READ(p) as_float((uint)*(p) << 16)
 #define READ_LANES(p) VECTOR(as_float)(CONVERT(uint, LOAD(ELEMENT, p)) << 16)
@@ -47,8 +47,8 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #define WRITE(x, p) (*(p) = narrow_softly(x))
 #define WRITE_LANES(x, p) STORE(RESULT, VECTOR(narrow_softly)(x), p)
 #elif IS_HALF && NARROWS
-#define WRITE(x, p) vstore_half_rte(x, 0, (__global half *)(p))
-#define WRITE_LANES(x, p) JOIN(VECTOR(vstore_half), _rte)(x, 0, (__global half *)(p))
+#define WRITE(x, p) vstore_half_rte(x, 0, (global half *)(p))
+#define WRITE_LANES(x, p) JOIN(VECTOR(vstore_half), _rte)(x, 0, (global half *)(p))
 #elif IS_BFLOAT && NARROWS
 // Round to nearest even. A NaN must not carry into the sign.
 #define ROUNDED(x, bits) ((x) != (x) ? 0x7fc0u : (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16)
@@ -83,17 +83,17 @@ typedef VECTOR(ELEMENT) __attribute__((aligned(sizeof(ELEMENT)))) JOIN(Unaligned
 #define ROLLED _Pragma("clang loop unroll(disable) vectorize(disable)")
 
 // A kernel that is vectorised by hand, with one work-item in each group.
-#define SERIAL_KERNEL __kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Lanes)))
+#define SERIAL_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Lanes)))
 
 // Loads a vector of which only `count` lanes are needed, and may be all that the buffer has left.
 #if IS_PADDED
 #define READ_SOME(p, count) READ_LANES(p)
 #else
-OUTLINED void read_each(__global const ELEMENT *p, int count, SUM *lanes) {
+OUTLINED void read_each(global const ELEMENT *p, int count, SUM *lanes) {
   for (int i = 0; i < LANES; i++) lanes[i] = i < count ? READ(p + i) : 0;
 }
 
-INLINE Lanes READ_SOME(__global const ELEMENT *p, int count) {
+INLINE Lanes READ_SOME(global const ELEMENT *p, int count) {
   if (count >= LANES) return READ_LANES(p);
   SUM lanes[LANES];
   read_each(p, count, lanes);

@@ -27,8 +27,8 @@ INLINE Lanes conjugate(Lanes x) {
 #endif
 
 // For a block whose rows are contiguous.
-OUTLINED void pack_rows(__global const ELEMENT *from, long row, int rows, int length,
-                        __global SUM *to, int to_row, int to_panel) {
+OUTLINED void pack_rows(global const ELEMENT *from, long row, int rows, int length,
+                        global SUM *to, int to_row, int to_panel) {
   ROLLED for (int i = 0; i < rows; i++, from += row, to += PARTS * to_row)
     ROLLED for (int j = 0; j < length * PARTS; j += LANES) {
       PREFETCH(from + j + (i + 4 < rows ? 4 * row : 0));
@@ -53,12 +53,12 @@ INLINE void transpose(Lanes *square) {
 }
 
 // For a block whose columns are contiguous.
-OUTLINED void pack_columns(__global const ELEMENT *from, long column, int rows, int length,
-                           __global SUM *to, int to_row, int to_panel) {
+OUTLINED void pack_columns(global const ELEMENT *from, long column, int rows, int length,
+                           global SUM *to, int to_row, int to_panel) {
   ROLLED for (int j = 0; j < length; j += LANES / PARTS)
     ROLLED for (int i = 0; i < rows * PARTS; i += LANES) {
       Lanes square[LANES];
-      __global const ELEMENT *p = from + j * column + i;
+      global const ELEMENT *p = from + j * column + i;
       UNROLL for (int l = 0; l < LANES / PARTS; l++) {
         PREFETCH(p + (j + 2 * LANES / PARTS <= length ? LANES / PARTS * column : 4 * LANES));
         Lanes x = READ_SOME(p, rows * PARTS - i);
@@ -71,18 +71,18 @@ OUTLINED void pack_columns(__global const ELEMENT *from, long column, int rows, 
         p += j + l + 1 < length ? column : 0;
       }
       transpose(square);
-      __global SUM *q = to + i * to_row + PLACE(j * PARTS, to_panel);
+      global SUM *q = to + i * to_row + PLACE(j * PARTS, to_panel);
       UNROLL for (int l = 0; l < LANES; l++, q += to_row) STORE(SUM, square[l], q);
     }
 }
 
 // For any block.
-OUTLINED void pack_elements(__global const ELEMENT *from, long row, long column, int rows,
-                            int length, __global SUM *to, int to_row, int to_panel) {
+OUTLINED void pack_elements(global const ELEMENT *from, long row, long column, int rows,
+                            int length, global SUM *to, int to_row, int to_panel) {
   ROLLED for (int j0 = 0; j0 < length; j0 += LANES / PARTS)
     ROLLED for (int i = 0; i < rows; i++) {
-      __global const ELEMENT *p = from + i * row + j0 * column;
-      __global SUM *q = to + i * PARTS * to_row + PLACE(j0 * PARTS, to_panel);
+      global const ELEMENT *p = from + i * row + j0 * column;
+      global SUM *q = to + i * PARTS * to_row + PLACE(j0 * PARTS, to_panel);
       STORE(SUM, (Lanes)0, q);
 #if PARTS == 2
       STORE(SUM, (Lanes)0, q + to_row);
@@ -97,8 +97,8 @@ OUTLINED void pack_elements(__global const ELEMENT *from, long row, long column,
 }
 
 // `rows` and `length` count elements.
-INLINE void pack(__global const ELEMENT *from, long row, long column, int rows, int length,
-                 __global SUM *to, int to_row, int to_panel) {
+INLINE void pack(global const ELEMENT *from, long row, long column, int rows, int length,
+                 global SUM *to, int to_row, int to_panel) {
   if (column == PARTS) pack_rows(from, row, rows, length, to, to_row, to_panel);
   else if (row == PARTS && rows * length > 2 * LANES)
     pack_columns(from, column, rows, length, to, to_row, to_panel);

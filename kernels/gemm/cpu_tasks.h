@@ -17,12 +17,12 @@ typedef struct {
 
 // Computes an m x n block of one product. The result goes to `partial` if there is one, or to `c`.
 // The file that includes this one defines it.
-OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __global const ELEMENT *b,
-                             int m, int n, long k, __global RESULT *c, __global SUM *partial,
-                             __global SUM *scratch);
+OUTLINED void multiply_block(const Plan *plan, global const ELEMENT *a, global const ELEMENT *b,
+                             int m, int n, long k, global RESULT *c, global SUM *partial,
+                             global SUM *scratch);
 
 // Stores `count` sums as results.
-INLINE void write_results(__global const SUM *sums, int count, __global RESULT *to) {
+INLINE void write_results(global const SUM *sums, int count, global RESULT *to) {
   if (count < LANES)
     ROLLED for (int i = 0; i < count; i++) WRITE(sums[i], to + i);
   else
@@ -33,9 +33,9 @@ INLINE void write_results(__global const SUM *sums, int count, __global RESULT *
 }
 
 // When k is split, each range's product goes to `partials`, and `add_partials` follows.
-SERIAL_KERNEL void run(const Plan given, __global const ELEMENT *a, __global const ELEMENT *b,
-                       __global RESULT *c, __global SUM *partials, __global SUM *scratch,
-                       volatile __global uint *counter) {
+SERIAL_KERNEL void run(const Plan given, global const ELEMENT *a, global const ELEMENT *b,
+                       global RESULT *c, global SUM *partials, global SUM *scratch,
+                       volatile global uint *counter) {
   const Plan plan = given;
   long entries = plan.batch[0] * plan.batch[1] * plan.batch[2];
   uint turn;
@@ -69,7 +69,7 @@ typedef struct {
 } Reduction;
 
 // Adds `parts` arrays of `count` sums, in order. Each work-item takes `share` of the sums.
-SERIAL_KERNEL void add_partials(__global const SUM *partials, __global RESULT *c, long c_start,
+SERIAL_KERNEL void add_partials(global const SUM *partials, global RESULT *c, long c_start,
                                 const Reduction given) {
   long count = given.count, parts = given.parts, share = given.share;
   long i = get_global_id(0) * share, end = MIN(count, i + share);

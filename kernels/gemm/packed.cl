@@ -18,23 +18,23 @@
 
 // Part of A that is needed soon, and fetched one step of k at a time while a tile is computed.
 typedef struct {
-  __global const ELEMENT *start;
+  global const ELEMENT *start;
   long row, column;
   int rows;
 } Ahead;
 
-INLINE void put(Lanes x, __global SUM *to, bool adds) {
+INLINE void put(Lanes x, global SUM *to, bool adds) {
   if (adds) x = ADD(x, LOAD(SUM, to));
   STORE(SUM, x, to);
 }
 
 // Stores a tile, or adds it to `c`. If there is an `edge`, each row's last vector is stored there
 // instead. `vectors` is a constant wherever this is inlined.
-INLINE void multiply_tile(int vectors, __global const SUM *a, long a_row, long a_column,
-                          __global const SUM *b, long b_row, int rows, int depth, __global SUM *c,
-                          long c_row, bool adds, __global SUM *edge, Ahead ahead) {
+INLINE void multiply_tile(int vectors, global const SUM *a, long a_row, long a_column,
+                          global const SUM *b, long b_row, int rows, int depth, global SUM *c,
+                          long c_row, bool adds, global SUM *edge, Ahead ahead) {
   Lanes sums[ROWS][VECTORS];
-  __global const SUM *a_rows[ROWS];
+  global const SUM *a_rows[ROWS];
   UNROLL for (int i = 0; i < ROWS; i++) {
     a_rows[i] = a + MIN(i, rows - 1) * a_row;
     UNROLL for (int j = 0; j < VECTORS; j++) {
@@ -74,19 +74,19 @@ INLINE void multiply_tile(int vectors, __global const SUM *a, long a_row, long a
   }
 
 // Stores or adds the first `count` lanes of each vector in `edge`.
-OUTLINED void put_edge(__global const SUM *edge, int rows, int count, __global SUM *c, long c_row,
+OUTLINED void put_edge(global const SUM *edge, int rows, int count, global SUM *c, long c_row,
                        bool adds) {
   ROLLED for (int i = 0; i < rows; i++) {
-    __global const SUM *from = edge + i * LANES;
-    __global SUM *to = c + i * c_row;
+    global const SUM *from = edge + i * LANES;
+    global SUM *to = c + i * c_row;
     PUT_PIECE(8) PUT_PIECE(4) PUT_PIECE(2) PUT_PIECE(1)
   }
 }
 
 // Computes up to ROWS rows of `n` sums.
-OUTLINED void multiply_rows(__global const SUM *a, long a_row, long a_column, __global const SUM *b,
-                            long b_row, long b_panel, int rows, int n, int depth, __global SUM *c,
-                            long c_row, bool adds, __global SUM *edge, Ahead ahead) {
+OUTLINED void multiply_rows(global const SUM *a, long a_row, long a_column, global const SUM *b,
+                            long b_row, long b_panel, int rows, int n, int depth, global SUM *c,
+                            long c_row, bool adds, global SUM *edge, Ahead ahead) {
   ROLLED for (; n > 0; n -= PANEL, b += b_panel, c += PANEL) {
     int width = MIN(n, PANEL), extra = width % LANES;
     UNROLL for (int vectors = 1; vectors <= VECTORS; vectors++)
@@ -98,23 +98,23 @@ OUTLINED void multiply_rows(__global const SUM *a, long a_row, long a_column, __
   }
 }
 
-OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __global const ELEMENT *b,
-                             int m, int n, long k, __global RESULT *c, __global SUM *partial,
-                             __global SUM *scratch) {
-  __global SUM *edge = scratch, *packed_b = scratch + ROWS * LANES;
-  __global SUM *packed_a = scratch + plan->a_scratch;
+OUTLINED void multiply_block(const Plan *plan, global const ELEMENT *a, global const ELEMENT *b,
+                             int m, int n, long k, global RESULT *c, global SUM *partial,
+                             global SUM *scratch) {
+  global SUM *edge = scratch, *packed_b = scratch + ROWS * LANES;
+  global SUM *packed_a = scratch + plan->a_scratch;
   long c_row = plan->n * PARTS;
   ROLLED for (long done = 0; done < k; done += plan->depth) {
     int depth = MIN(plan->depth, k - done), padded = WHOLE_LANES(depth * PARTS);
-    __global const ELEMENT *block = b + done * plan->b_row;
-    __global const SUM *right = (__global const SUM *)block;
+    global const ELEMENT *block = b + done * plan->b_row;
+    global const SUM *right = (global const SUM *)block;
     long b_row = plan->b_row, b_panel = PANEL;
     if (plan->packs_b) {
       right = packed_b, b_row = MIN(PANEL, WHOLE_LANES(n * PARTS)), b_panel = padded * PANEL;
       pack(block, plan->b_row, plan->b_column, depth, n, packed_b, b_row, b_panel);
     }
 
-    __global const SUM *left = (__global const SUM *)(a + done * plan->a_column);
+    global const SUM *left = (global const SUM *)(a + done * plan->a_column);
     long a_row = plan->a_row, a_column = PARTS == 1 ? plan->a_column : 1;
     ROLLED for (int i = 0; i < m; i += ROWS, left += ROWS * a_row) {
       if (plan->packs_a && i % STRIP == 0) {
@@ -124,7 +124,7 @@ OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __glob
              MIN(STRIP, m - i), depth, packed_a, padded + LANES, PANEL);
       }
       int rows = MIN(ROWS, m - i), width = n * PARTS;
-      __global SUM *sums = (partial ? partial : (__global SUM *)c) + i * c_row;
+      global SUM *sums = (partial ? partial : (global SUM *)c) + i * c_row;
       long sums_row = c_row;
       bool narrows = NARROWS && !partial;
       if (narrows) {  // with only one pass over k, the same few rows serve again and again

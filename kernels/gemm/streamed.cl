@@ -31,25 +31,25 @@ INLINE SUM add_lanes(Lanes x) {
 __constant SUM POSITIONS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 // Loads `count` elements, and zeros after them.
-INLINE Lanes read_and_clear(__global const ELEMENT *p, int count) {
+INLINE Lanes read_and_clear(global const ELEMENT *p, int count) {
   return VECTOR(vload)(0, POSITIONS) < (SUM)count ? READ_SOME(p, count) : (Lanes)0;
 }
 
 // Rows of an operand, and how far apart their results lie.
 typedef struct {
-  __global const ELEMENT *start;
+  global const ELEMENT *start;
   long stride;
   int count, to_stride;
 } Rows;
 
 // Stores or adds the dot products, over `k` elements, of each row of `many` with each of `few`.
-OUTLINED void dot_rows(Rows many, Rows few, int k, __global SUM *to, bool adds) {
+OUTLINED void dot_rows(Rows many, Rows few, int k, global SUM *to, bool adds) {
   int share = (many.count + STREAMS - 1) / STREAMS;  // a stream runs on from one row to the next
   // After short streams comes the next matrix of a batch.
   long ahead = share * many.stride < 4 * AHEAD ? many.count * many.stride : AHEAD;
   ROLLED for (int i = 0; i < share; i++)
     ROLLED for (int j = 0; j < few.count; j++) {
-      __global const ELEMENT *rows[STREAMS], *other = few.start + j * few.stride;
+      global const ELEMENT *rows[STREAMS], *other = few.start + j * few.stride;
       Lanes sums[STREAMS];
       UNROLL for (int r = 0; r < STREAMS; r++)
         rows[r] = many.start + MIN(r * share + i, many.count - 1) * many.stride, sums[r] = 0;
@@ -68,15 +68,15 @@ OUTLINED void dot_rows(Rows many, Rows few, int k, __global SUM *to, bool adds) 
       }
       UNROLL for (int r = 0; r < STREAMS; r++) {
         if (r * share + i >= many.count) continue;
-        __global SUM *result = to + (r * share + i) * many.to_stride + j * few.to_stride;
+        global SUM *result = to + (r * share + i) * many.to_stride + j * few.to_stride;
         *result = ADD(add_lanes(sums[r]), adds ? *result : 0);
       }
     }
 }
 
 // Adds `count` scaled rows to `to`. `count` is a constant wherever this is inlined.
-INLINE void add_rows(int count, __global const ELEMENT *a, long a_column, __global const ELEMENT *b,
-                     long b_row, int n, __global SUM *to) {
+INLINE void add_rows(int count, global const ELEMENT *a, long a_column, global const ELEMENT *b,
+                     long b_row, int n, global SUM *to) {
   Lanes scales[STREAMS];
   UNROLL for (int r = 0; r < STREAMS; r++)
     if (r < count) scales[r] = (SUM)READ(a + r * a_column);
@@ -92,9 +92,9 @@ INLINE void add_rows(int count, __global const ELEMENT *a, long a_column, __glob
   }
 }
 
-OUTLINED void combine_rows(__global const ELEMENT *a, long a_column, __global const ELEMENT *b,
-                           long b_row, int n, long k, long depth, __global SUM *to) {
-  __global SUM *sums = to + WHOLE_LANES(n);
+OUTLINED void combine_rows(global const ELEMENT *a, long a_column, global const ELEMENT *b,
+                           long b_row, int n, long k, long depth, global SUM *to) {
+  global SUM *sums = to + WHOLE_LANES(n);
   ROLLED for (int j = 0; j < n; j += LANES) STORE(SUM, (Lanes)0, to + j);
   ROLLED for (long at = 0; at < k;) {
     long end = MIN(k, at + depth);
@@ -107,9 +107,9 @@ OUTLINED void combine_rows(__global const ELEMENT *a, long a_column, __global co
   }
 }
 
-OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __global const ELEMENT *b,
-                             int m, int n, long k, __global RESULT *c, __global SUM *partial,
-                             __global SUM *scratch) {
+OUTLINED void multiply_block(const Plan *plan, global const ELEMENT *a, global const ELEMENT *b,
+                             int m, int n, long k, global RESULT *c, global SUM *partial,
+                             global SUM *scratch) {
   if (plan->a_column == 1 && plan->b_row == 1)
     ROLLED for (long done = 0; done < k; done += plan->depth) {
       Rows left = {a + done, plan->a_row, m, n}, right = {b + done, plan->b_column, n, 1};
@@ -122,7 +122,7 @@ OUTLINED void multiply_block(const Plan *plan, __global const ELEMENT *a, __glob
   // Rows that are whole lie end to end.
   int rows = n == plan->n ? 1 : m, length = n == plan->n ? m * n : n;
   ROLLED for (int i = 0; i < rows; i++) {
-    __global const SUM *sums = scratch + i * length;
+    global const SUM *sums = scratch + i * length;
     if (!partial) write_results(sums, length, c + i * plan->n);
     else ROLLED for (int j = 0; j < length; j++) partial[i * plan->n + j] = sums[j];
   }

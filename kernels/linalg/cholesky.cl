@@ -11,9 +11,9 @@ typedef struct {
   long rows, width, count, teams_each, stamp;
 } Job;
 
-KERNEL run(__global const Number *source, __global Number *target, __global long *alarm,
+KERNEL run(global const Number *source, global Number *target, global long *alarm,
            const Job job) {
-  __local Number columns[GROUP / TEAM][2][WIDTH] ALIGNED;
+  local Number columns[GROUP / TEAM][2][WIDTH] ALIGNED;
   int lane = get_local_id(0) % TEAM, width = job.width;
   long team = get_global_id(0) / TEAM, entry = team / job.teams_each;
   long part = team - entry * job.teams_each, i = lane < WIDTH ? lane : part * (TEAM - WIDTH) + lane;
@@ -28,7 +28,7 @@ KERNEL run(__global const Number *source, __global Number *target, __global long
 
   bool fails = false;
   PLAIN_LOOP for (int j = 0; j < width; j++) {
-    __local Number *column = columns[get_local_id(0) / TEAM][j & 1];
+    local Number *column = columns[get_local_id(0) / TEAM][j & 1];
     Number head = row[0];
     if (lane < WIDTH) column[(lane - j) & (WIDTH - 1)] = lane < j ? ZERO : conjugate(head);
     SYNC;

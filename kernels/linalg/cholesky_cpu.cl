@@ -7,7 +7,7 @@ typedef struct {
   long n, count, stamp;
 } Job;
 
-KERNEL run(__global const Number *source, __global Number *target, __global long *alarm,
+KERNEL run(global const Number *source, global Number *target, global long *alarm,
            const Job job) {
   Number lower[SIZE][SIZE + 1];
   long first = get_global_id(0) * RUN;

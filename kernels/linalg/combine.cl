@@ -7,7 +7,7 @@ typedef struct {
   long rows, columns, runs, items, subtracts;
 } Job;
 
-KERNEL run(__global Number *restrict target, __global const Number *restrict source,
+KERNEL run(global Number *restrict target, global const Number *restrict source,
            const Job job) {
   // A team of TEAM neighbours takes TEAM * RUN neighbouring elements.
   long team = get_global_id(0) / TEAM;
@@ -21,8 +21,8 @@ KERNEL run(__global Number *restrict target, __global const Number *restrict sou
   int j = 0;
   if (job.subtracts)
     for (; j + 16 / PARTS <= count; j += 16 / PARTS) {
-      __global REAL *to = (__global REAL *)(target + j);
-      vstore16(vload16(0, to) - vload16(0, (__global const REAL *)(source + j)), 0, to);
+      global REAL *to = (global REAL *)(target + j);
+      vstore16(vload16(0, to) - vload16(0, (global const REAL *)(source + j)), 0, to);
     }
   for (; j < count; j++)
     target[j] = job.subtracts ? target[j] - source[j] : conjugate(source[j * job.source.column]);

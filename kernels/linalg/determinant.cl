@@ -14,7 +14,7 @@ INLINE Number without_exponent(Number x, int *total) {
   return scaled(x, -exponent);
 }
 
-KERNEL run(__global const Number *pivots, __global Number *result, __global REAL *logarithm,
+KERNEL run(global const Number *pivots, global Number *result, global REAL *logarithm,
            const Job job) {
   long entry = get_global_id(0);
   if (entry >= job.count) return;

@@ -23,10 +23,10 @@
 #endif
 
 #if LOCAL_MATRICES
-#define SPACE __local
+#define SPACE local
 #define SYNC_MATRICES SYNC
 #else
-#define SPACE __global
+#define SPACE global
 #define SYNC_MATRICES SYNC_GLOBAL
 #endif
 
@@ -106,18 +106,18 @@ INLINE REAL column_length(SPACE const Number *column, int n, int pitch) {
 // come largest first, with U in `vectors` and the adjoint of V in `adjoints`. A matrix that is not
 // finite, or does not converge, raises the alarm and gives NaN.
 UNPACKED
-KERNEL run(__global const Number *source, __global REAL *values, __global Number *vectors,
-           __global Number *adjoints, __global Number *scratch, __global long *alarm,
+KERNEL run(global const Number *source, global REAL *values, global Number *vectors,
+           global Number *adjoints, global Number *scratch, global long *alarm,
            const Job job) {
-  __local Pair all_pairs[TEAMS][SIZE / 2];
-  __local REAL all_sizes[TEAMS][SIZE];
-  __local int last_busy[TEAMS];  // the last sweep that rotated anything
+  local Pair all_pairs[TEAMS][SIZE / 2];
+  local REAL all_sizes[TEAMS][SIZE];
+  local int last_busy[TEAMS];  // the last sweep that rotated anything
   int lane = get_local_id(0) % TEAM, team = get_local_id(0) / TEAM;
   int n = job.n, pairs_count = (n + 1) / 2, even = 2 * pairs_count, pitch = even + 1;
-  __local Pair *pairs = all_pairs[team];
-  __local REAL *sizes = all_sizes[team];
+  local Pair *pairs = all_pairs[team];
+  local REAL *sizes = all_sizes[team];
 #if LOCAL_MATRICES
-  __local Number memory[TEAMS][LOCAL_MATRICES * SIZE * (SIZE + 1)];
+  local Number memory[TEAMS][LOCAL_MATRICES * SIZE * (SIZE + 1)];
   SPACE Number *a = memory[team];
 #else
   SPACE Number *a = scratch + get_global_id(0) / TEAM * job.matrices * even * pitch;

@@ -21,11 +21,11 @@ INLINE uint key_of(Number x, int item) {
 
 // The last round writes, for each matrix: to `chosen`, the rows that go to the top and then where
 // each row of the top goes; to `square`, the top's factors; and the signed pivots.
-KERNEL run(__global const Number *matrix, __global const int *candidates, __global int *chosen,
-           __global Number *square, __global Number *pivots, __global long *alarm, const Job job) {
-  __local Number pivot_row[WIDTH] ALIGNED;
-  __local uint best[WIDTH];
-  __local int pivot_place;
+KERNEL run(global const Number *matrix, global const int *candidates, global int *chosen,
+           global Number *square, global Number *pivots, global long *alarm, const Job job) {
+  local Number pivot_row[WIDTH] ALIGNED;
+  local uint best[WIDTH];
+  local int pivot_place;
   uint group = get_group_id(0), each = job.groups_each;
   long entry = group / each;
   int item = get_local_id(0), slot = group % each * GROUP + item, width = job.panel.width;

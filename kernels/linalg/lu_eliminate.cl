@@ -9,10 +9,10 @@ typedef struct {
   long row_groups, groups_each, solved_until;
 } Job;
 
-KERNEL run(__global Number *matrix, __global const int *chosen, __global const Number *square,
+KERNEL run(global Number *matrix, global const int *chosen, global const Number *square,
            const Job job) {
-  __local Number factors[WIDTH * WIDTH] ALIGNED;
-  __local int moves[2 * WIDTH];
+  local Number factors[WIDTH * WIDTH] ALIGNED;
+  local int moves[2 * WIDTH];
   uint each = job.groups_each, group = get_group_id(0) % each;
   long entry = get_group_id(0) / each;
   int item = get_local_id(0), width = job.panel.width, i = group * GROUP + item;

@@ -14,9 +14,9 @@ typedef struct {
   long rows, width, left, columns;  // `left` of the matrix's `columns` lie before the panel
 } Panel;
 
-INLINE void load_row(Number *row, __global const Number *from, bool exists) {
+INLINE void load_row(Number *row, global const Number *from, bool exists) {
   IN_REGISTERS for (int q = 0; q < WIDTH * PARTS / 4; q++) {
-    Quad x = exists ? ((__global const Quad *)from)[q] : (Quad)0;
+    Quad x = exists ? ((global const Quad *)from)[q] : (Quad)0;
 #if PARTS == 2
     row[2 * q] = x.lo, row[2 * q + 1] = x.hi;
 #else
@@ -25,11 +25,11 @@ INLINE void load_row(Number *row, __global const Number *from, bool exists) {
   }
 }
 
-INLINE void store_row(__global Number *to, const Number *row) {
+INLINE void store_row(global Number *to, const Number *row) {
   IN_REGISTERS for (int q = 0; q < WIDTH * PARTS / 4; q++)
 #if PARTS == 2
-    ((__global Quad *)to)[q] = (Quad)(row[2 * q], row[2 * q + 1]);
+    ((global Quad *)to)[q] = (Quad)(row[2 * q], row[2 * q + 1]);
 #else
-    ((__global Quad *)to)[q] = (Quad)(row[4 * q], row[4 * q + 1], row[4 * q + 2], row[4 * q + 3]);
+    ((global Quad *)to)[q] = (Quad)(row[4 * q], row[4 * q + 1], row[4 * q + 2], row[4 * q + 3]);
 #endif
 }

@@ -12,9 +12,9 @@ typedef struct {
 
 #define EACH(i, from, to) for (int i = (from) + lane; i < (to); i += TEAM)
 
-KERNEL run(__global const Number *a, __global const Number *b, __global Number *result,
-           __global long *alarm, const Job job) {
-  __local Number tiles[GROUP / TEAM][SIZE][(SIZE + SIDES) | 1];
+KERNEL run(global const Number *a, global const Number *b, global Number *result,
+           global long *alarm, const Job job) {
+  local Number tiles[GROUP / TEAM][SIZE][(SIZE + SIDES) | 1];
 #define tile tiles[get_local_id(0) / TEAM]
   int lane = get_local_id(0) % TEAM, n = job.n;
   long team = get_global_id(0) / TEAM, entry = team / job.teams_each;

@@ -23,8 +23,8 @@ typedef struct {
 #define EACH(i, from) UNROLL for (int i = (from); i < SIZE; i++) if (i < n)
 #define EACH_BEFORE(k, end) UNROLL for (int k = 0; k < (end); k++)
 
-KERNEL run(__global const Stored *a, __global const Stored *b, __global Stored *result,
-           __global long *alarm, const Job job) {
+KERNEL run(global const Stored *a, global const Stored *b, global Stored *result,
+           global long *alarm, const Job job) {
   long item = get_global_id(0), entry = job.items_each > 1 ? item / job.items_each : item;
   if (entry >= job.count) return;
   int n = job.n, order[SIZE];

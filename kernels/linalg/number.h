@@ -8,7 +8,7 @@ typedef struct {
 #define AT(place, entry, i, j) \
   ((place).start + (entry) * (place).batch + (i) * (place).row + (j) * (place).column)
 
-#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define ALIGNED __attribute__((aligned(16)))
 
 // Unrolling keeps a GPU's private arrays in registers. A CPU would only compile for longer.

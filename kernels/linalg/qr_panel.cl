@@ -53,7 +53,7 @@ INLINE Lanes plus_multiple(Lanes sum, Number a, Lanes x) {
   return PARTS == 2 ? fma((Lanes)imag(a), turned, sum) : sum;
 }
 
-INLINE void sweep(__global Number *row, long count, int j, Number scale, const Number *effect,
+INLINE void sweep(global Number *row, long count, int j, Number scale, const Number *effect,
                   Number effect_on_next, Number *sum) {
   Number kept[WIDTH], added[WIDTH];
   for (int c = 0; c < WIDTH; c++) {
@@ -68,8 +68,8 @@ INLINE void sweep(__global Number *row, long count, int j, Number scale, const N
   for (; count; count--, row += WIDTH) {
     Number v = times(row[j], scale), next = conjugate(minus_product(row[j + 1], v, effect_on_next));
     EACH_VECTOR {
-      Lanes x = plus_multiple(vload8(q, (__global REAL *)row) * keeps[q], v, adds[q]);
-      vstore8(x, q, (__global REAL *)row);
+      Lanes x = plus_multiple(vload8(q, (global REAL *)row) * keeps[q], v, adds[q]);
+      vstore8(x, q, (global REAL *)row);
       sums[q] = plus_multiple(sums[q], next, x);
     }
   }
@@ -77,10 +77,10 @@ INLINE void sweep(__global Number *row, long count, int j, Number scale, const N
 }
 #endif
 
-KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __global Number *sums,
-           __global Number *compact, const Job job) {
-  __local Number parts[DEPTH][WIDTH], total[WIDTH], head[WIDTH], square[WIDTH][WIDTH];
-  __local Row rows[CHUNK];
+KERNEL run(global Number *panel, global Number *v, global Number *t, global Number *sums,
+           global Number *compact, const Job job) {
+  local Number parts[DEPTH][WIDTH], total[WIDTH], head[WIDTH], square[WIDTH][WIDTH];
+  local Row rows[CHUNK];
   uint each = job.groups_each, group = get_group_id(0) % each;
   long entry = get_group_id(0) / each;
   int item = get_local_id(0), first_column = item % ACROSS * LANES, depth = item / ACROSS;
@@ -93,12 +93,12 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
   sums += entry * 2 * (each + 1) * WIDTH;
 
   for (int s = job.first_step; s <= job.last_step; s++) {
-    __global Number *given = sums + (~s & 1) * (each + 1) * WIDTH;
-    __global Number *made = sums + (s & 1) * (each + 1) * WIDTH;
+    global Number *given = sums + (~s & 1) * (each + 1) * WIDTH;
+    global Number *made = sums + (s & 1) * (each + 1) * WIDTH;
     int j = s - 1;
     bool is_last = s == job.reflections;
     Number sum[LANES], effect[LANES];
-    __global Number *from = s ? compact : panel, *to = is_last ? panel : compact;
+    global Number *from = s ? compact : panel, *to = is_last ? panel : compact;
     long pitch = s ? WIDTH : job.panel.row, to_pitch = is_last ? job.panel.row : WIDTH;
 
     EACH_LANE sum[l] = ZERO;
@@ -127,8 +127,8 @@ KERNEL run(__global Number *panel, __global Number *v, __global Number *t, __glo
     for (long base = top; base < end; base += CHUNK) {
       // Rows count from the chunk's first, and row `diagonal` is row j of the panel.
       int count = min(bottom - base, (long)CHUNK), diagonal = max(j - base, -2L);
-      __global Number *chunk = from + base * pitch, *own = chunk + depth * pitch;
-      __global Number *back = to + (base + depth) * to_pitch;
+      global Number *chunk = from + base * pitch, *own = chunk + depth * pitch;
+      global Number *back = to + (base + depth) * to_pitch;
       Number x[RUN][LANES];
       UNROLL for (int u = 0, k = depth; u < RUN; u++, k += DEPTH)
         EACH_LANE x[u][l] = k < count ? own[u * DEPTH * pitch + c] : ZERO;

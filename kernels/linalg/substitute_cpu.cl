@@ -33,8 +33,8 @@ INLINE Lanes divided(Lanes x, Number a) {
 
 #if !ONE_COLUMN
 // A lower triangle. An item solves for WIDE neighbouring columns of X.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Lanes)))
-void run(__global const Number *a, __global Number *x, const Job job) {
+kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Lanes)))
+void run(global const Number *a, global Number *x, const Job job) {
   long entry = get_global_id(0) / job.items_each, first = get_global_id(0) % job.items_each * WIDE;
   int count = min(job.columns - first, (long)WIDE);
   a += AT(job.a, entry, 0, 0);
@@ -45,7 +45,7 @@ void run(__global const Number *a, __global Number *x, const Job job) {
     Number values[WIDE];
     if (count < WIDE)
       for (int l = 0; l < WIDE; l++) values[l] = l < count ? x[l] : ZERO;
-    Lanes given = count < WIDE ? LOAD(__private, values) : LOAD(__global, x);
+    Lanes given = count < WIDE ? LOAD(private, values) : LOAD(global, x);
     Lanes sums[4] = {given, (Lanes)0, (Lanes)0, (Lanes)0};
     int j = 0;
     for (; j + 4 <= i; j += 4)
@@ -55,20 +55,20 @@ void run(__global const Number *a, __global Number *x, const Job job) {
     Lanes sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
     solved[i] = sum = job.unit_diagonal ? sum : divided(sum, a[i * job.a.column]);
     if (count == WIDE) {
-      STORE(__global, x, sum);
+      STORE(global, x, sum);
     } else {
-      STORE(__private, values, sum);
+      STORE(private, values, sum);
       for (int l = 0; l < count; l++) x[l] = values[l];
     }
   }
 }
 #else
 // Return the sum of a[j] * x[j] over a range.
-INLINE Number row_product(__global const Number *a, long stride, const Number *x, int j, int end) {
+INLINE Number row_product(global const Number *a, long stride, const Number *x, int j, int end) {
   Lanes straight = 0, crossed = 0;
   if (stride == 1)
     for (; j + WIDE <= end; j += WIDE) {
-      Lanes of_a = LOAD(__global, a + j), of_x = LOAD(__private, x + j);
+      Lanes of_a = LOAD(global, a + j), of_x = LOAD(private, x + j);
       straight = fma(of_a, of_x, straight);
       if (PARTS == 2) crossed = fma(of_a, turned(of_x), crossed);
     }
@@ -79,7 +79,7 @@ INLINE Number row_product(__global const Number *a, long stride, const Number *x
   straight = both;
 #endif
   Number parts[WIDE], sum = ZERO;
-  STORE(__private, parts, straight);
+  STORE(private, parts, straight);
   for (; j < end; j++) sum = plus_product(sum, a[j * stride], x[j]);
   UNROLL for (int step = WIDE / 2; step; step /= 2)
     UNROLL for (int l = 0; l < step; l++) parts[l] += parts[l + step];
@@ -87,8 +87,8 @@ INLINE Number row_product(__global const Number *a, long stride, const Number *x
 }
 
 // Either triangle. An item solves for one column of X, with vectors along the triangle's memory.
-__kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Lanes)))
-void run(__global const Number *a, __global Number *x, const Job job) {
+kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(Lanes)))
+void run(global const Number *a, global Number *x, const Job job) {
   long entry = get_global_id(0) / job.items_each;
   int n = job.rows;
   a += AT(job.a, entry, 0, 0);
@@ -106,12 +106,12 @@ void run(__global const Number *a, __global Number *x, const Job job) {
     if (!job.unit_diagonal) value = over(value, a[i * (job.a.row + job.a.column)]);
     x[i * job.x.row] = own[i] = value;
     if (job.a.row == 1) {
-      __global const Number *column = a + i * job.a.column;
+      global const Number *column = a + i * job.a.column;
       int k = job.is_upper ? 0 : i + 1, end = job.is_upper ? i : n;
       for (; k < end && k % WIDE; k++) own[k] = minus_product(own[k], column[k], value);
       for (; k + WIDE <= end; k += WIDE)
-        STORE(__private, own + k,
-              minus_multiple(LOAD(__private, own + k), value, LOAD(__global, column + k)));
+        STORE(private, own + k,
+              minus_multiple(LOAD(private, own + k), value, LOAD(global, column + k)));
       for (; k < end; k++) own[k] = minus_product(own[k], column[k], value);
     }
   }

@@ -29,9 +29,9 @@ INLINE Number divided(Number x, Divisor by) {
   return isfinite(weight(refined)) ? refined : rough;
 }
 
-KERNEL run(__global const Number *a, __global Number *x, const Job job) {
-  __local Number slab[GROUP][STEP + 1], solved[STEP][COLUMNS] ALIGNED;
-  __local Divisor divisors[STEP];
+KERNEL run(global const Number *a, global Number *x, const Job job) {
+  local Number slab[GROUP][STEP + 1], solved[STEP][COLUMNS] ALIGNED;
+  local Divisor divisors[STEP];
   uint group = get_group_id(0), each = job.groups_each;
   long entry = group / each, first = (long)(group % each) * COLUMNS;
   int item = get_local_id(0), rows = job.rows, columns = min(job.columns - first, (long)COLUMNS);
@@ -55,7 +55,7 @@ KERNEL run(__global const Number *a, __global Number *x, const Job job) {
     next[l] = ZERO;                                             \
     if (i < rows && j < i) next[l] = *from;                     \
   }
-  __global const Number *from;
+  global const Number *from;
   FETCH(0)
   Divisor own_divisor = divisor(diagonal);
   for (int left = 0; left < rows; left += STEP) {

@@ -35,15 +35,15 @@ INLINE Share share_of(Place place, long entry, long first) {
   return s;
 }
 
-INLINE void fetch(Number *to, __global const Number *from, Share s, int outers, int depths) {
+INLINE void fetch(Number *to, global const Number *from, Share s, int outers, int depths) {
   UNROLL for (int l = 0; l < LOADS; l++) {
     bool exists = s.outer + l * s.outer_step < outers && s.depth + l * s.depth_step < depths;
     to[l] = exists ? from[s.offset + l * s.stride] : ZERO;
   }
 }
 
-KERNEL run(__global Number *c, __global const Number *a, __global const Number *b, const Job job) {
-  __local Four left[STEP][SIDE + 1], right[STEP][SIDE + 1];
+KERNEL run(global Number *c, global const Number *a, global const Number *b, const Job job) {
+  local Four left[STEP][SIDE + 1], right[STEP][SIDE + 1];
   uint tile = get_group_id(0), across = job.across, down = job.down;
   long entry = tile / across / down;
   long top = (long)(tile / across % down) * TILE, first = (long)(tile % across) * TILE;
