@@ -15,7 +15,7 @@ from multiprocessing import get_context
 import numpy as np
 
 import clarray
-from clarray._bench.timing import peers, seconds, waiter
+from clarray._bench.timing import peers, seconds, to_numpy, waiter
 
 TARGET = {"cpu": 1.5, "gpu": 0.6}
 
@@ -78,8 +78,7 @@ def compile_kernels(bits, share):
 
 def sample(x):
     """Return some thousands of elements from all over a result."""
-    x = x.reshape(-1)[:: x.size // 20_000 | 1]
-    return x.get() if hasattr(x, "get") else np.asarray(x)
+    return to_numpy(x.reshape(-1)[:: x.size // 20_000 | 1])
 
 
 def main():

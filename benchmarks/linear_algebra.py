@@ -73,11 +73,8 @@ def function(xp: ModuleType, name: str) -> Callable[..., Any]:
 
 def backward_error(name: str, given: list[np.ndarray], result: Any) -> float:
     """Return the worst relative residual, from the product of both sides with a random vector."""
-    a, parts = (
-        given[0],
-        [np.asarray(x) for x in (result if type(result) is not clarray.ndarray else [result])],
-    )
-    first = parts[0]
+    parts = [np.asarray(x) for x in (result if isinstance(result, tuple) else [result])]
+    a, first = given[0], parts[0]
 
     def size(x: np.ndarray) -> np.ndarray:
         return np.sqrt(np.einsum("...ij,...ij->...", x, x.conj()).real)
@@ -114,10 +111,7 @@ def measure(case: str, peer: ModuleType, device: clarray.Device, profiles: bool)
 
     def timed(xp: ModuleType) -> tuple[float, Any, Callable[[], Any]]:
         arrays, run, wait = [xp.asarray(x) for x in given], function(xp, name), timing.waiter(xp)
-        finish = (
-            (lambda r: wait(*r) if isinstance(r, tuple) else wait(r)) if xp is clarray else wait
-        )
-        return *timing.seconds(lambda: run(*arrays), finish, 0.05), lambda: finish(run(*arrays))
+        return *timing.seconds(lambda: run(*arrays), wait, 0.05), lambda: wait(run(*arrays))
 
     theirs = timed(peer)[0]
     timing.let_numpy_settle(device)
