@@ -116,7 +116,7 @@ class Node:
 POSITIONS = Node(HOST, layout(INT64, ()), None, ())
 
 
-def _pending(references: Iterable[ref[Node]]) -> list[Node]:
+def still_pending(references: Iterable[ref[Node]]) -> list[Node]:
     return [node for weak in references if (node := weak()) is not None and node.loop]
 
 
@@ -133,7 +133,7 @@ class _Readers(list[ref[Node]]):
     def prune(self) -> list[Node]:
         """Return the nodes that are still pending."""
         with lock:
-            nodes = _pending(self)
+            nodes = still_pending(self)
             if len(nodes) < len(self):
                 self[:] = map(ref, nodes)
             self.limit = 2 * len(nodes) + 32
@@ -174,7 +174,7 @@ def all_pending() -> list[Node]:
 
 def lately_pending() -> list[Node]:
     """Return the pending nodes among those made last, however many older ones there are."""
-    return _pending(_everything[-_BATCH:] + _unlinked)
+    return still_pending(_everything[-_BATCH:] + _unlinked)
 
 
 def reach(start: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:

@@ -3,7 +3,7 @@
 from weakref import ref
 
 from .._runtime.memory import bytes_in_use
-from .graph import Edge, Node
+from .graph import Edge, Node, still_pending
 from .schedule import Schedule
 from .trace import Trace
 
@@ -15,15 +15,11 @@ _waiting: list[ref[Node]] = []
 _used_at_first = 0
 
 
-def _waiting_folds() -> list[Node]:
-    return [node for weak in _waiting if (node := weak()) is not None and node.loop]
-
-
 def overdue() -> list[Node]:
     """Return the large reductions that are waiting, which the caller must compute."""
     if not _waiting:
         return []
-    nodes = _waiting_folds()
+    nodes = still_pending(_waiting)
     _waiting.clear()
     return nodes
 
@@ -31,7 +27,7 @@ def overdue() -> list[Node]:
 def displaced_by(node: Node) -> list[Node]:
     """Let a large reduction wait. Return the earlier ones if it is no sibling of theirs."""
     global _used_at_first
-    earlier, used = _waiting_folds(), bytes_in_use(node.device)
+    earlier, used = still_pending(_waiting), bytes_in_use(node.device)
     joins = 0 < len(earlier) < MAX_FOLDS and earlier[0].rows is node.rows and used <= _used_at_first
     if not joins:
         _used_at_first = used
@@ -41,7 +37,7 @@ def displaced_by(node: Node) -> list[Node]:
 
 def with_siblings(folds: list[Node]) -> list[Node]:
     """Return some reductions, and the waiting ones that can be had from the same reads."""
-    others = [n for n in _waiting_folds() if n.rows is folds[0].rows and n not in folds]
+    others = [n for n in still_pending(_waiting) if n.rows is folds[0].rows and n not in folds]
     if not others:
         return folds
     own = _trace_rows(folds, folds[0].rows)

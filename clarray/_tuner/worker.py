@@ -25,7 +25,7 @@ from .._engine import elementwise, gemm, schedule
 from .._engine.gemm import cpu, hopper, mma, tensor
 from .._engine.linalg import substitute
 from .._runtime.discovery import default_device
-from .._runtime.programs import Kernel
+from .._runtime.kernel import Kernel
 from .._runtime.tuning import Table, impose
 from .cases import Case, Expected
 

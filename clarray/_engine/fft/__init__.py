@@ -14,8 +14,9 @@ import numpy as np
 from ..._runtime import memory
 from ..._runtime.context import lock
 from ..._runtime.device import Device
+from ..._runtime.kernel import Kernel
 from ..._runtime.memory import Buffer
-from ..._runtime.programs import BuildError, Kernel
+from ..._runtime.programs import BuildError
 from .. import evaluate
 from ..allocation import allocate
 from ..defer import defer

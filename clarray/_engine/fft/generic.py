@@ -4,7 +4,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..._runtime.device import Device
-from ..._runtime.programs import Kernel, load_program
+from ..._runtime.kernel import Kernel
+from ..._runtime.programs import load_program
 from ..dtypes import FLOAT32
 from ..gemm.cpu import processor
 from ..layout import Shape

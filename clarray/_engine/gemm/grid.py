@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._runtime.device import Device
+from ..._runtime.kernel import Kernel
 from ..._runtime.memory import Buffer, allocate
-from ..._runtime.programs import Kernel, Macros, load_program
+from ..._runtime.programs import Macros, load_program
 from ..._runtime.tuning import tuned
 from ..dtypes import count_parts
 from ..layout import Layout, Shape, collapse

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..._runtime.device import Device
+from ..._runtime.kernel import Kernel
 from ..._runtime.memory import Buffer, allocate, download
-from ..._runtime.programs import BuildError, Kernel, load_program
+from ..._runtime.programs import BuildError, load_program
 from ..dtypes import CTYPES, count_parts
 from ..layout import Strided, layout
 

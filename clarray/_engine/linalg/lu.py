@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import numpy as np
 
 from ..._runtime.device import Device
+from ..._runtime.kernel import Kernel
 from ..._runtime.memory import Buffer, allocate
-from ..._runtime.programs import Kernel
 from ..dtypes import CTYPES
 from ..layout import CACHED
 from ..raw import longs
