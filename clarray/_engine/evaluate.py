@@ -55,6 +55,12 @@ def _evaluate_together(nodes: list[Node]) -> None:
         return
     if loop and loop.combine:
         nodes = row_fusion.with_siblings([node for node in nodes if node.loop])
+        if len(nodes) == 1:
+            source = nodes[0].args[0][0]
+            if source.loop and source.loop.combine:  # the segments of a long row, most often
+                _evaluate_together([source])
+            if not nodes[0].loop or launch_alone(nodes[0]):
+                return
     elif loop is None or len(nodes) > 1:
         nodes = [node for node in nodes if node.loop]
     while nodes:

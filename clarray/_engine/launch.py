@@ -68,7 +68,7 @@ def _take_spare(result: Edge, spare: list[Edge]) -> memory.Buffer:
 
 
 def launch_alone(node: Node) -> bool:
-    """Launch one operation on whole, stored arrays without a trace. Say whether that applied."""
+    """Launch one operation or reduction of stored arrays without a trace. Say whether it could."""
     code: list[Any] = [node.loop]
     buffers, constants = [], []
     for source, offset, view in node.args:
@@ -81,7 +81,11 @@ def launch_alone(node: Node) -> bool:
             code.append(view)
             buffers.append(source.buffer)
     try:
-        plan = plan_elementwise(node.device, (*code, STORE, node.layout, 0), ())
+        if code[0].combine is None:
+            plan = plan_elementwise(node.device, (*code, STORE, node.layout, 0), ())
+        else:
+            view = node.rows.per_row(node.layout.dtype)
+            plan = plan_along(node.rows, node.device, (*code, STORE, view, 0), ())
         buffers.append(memory.allocate(node.device, node.layout.nbytes))
         plan.launch(buffers, [0] * len(buffers), constants)
     except (BuildError, MemoryError):

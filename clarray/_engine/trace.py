@@ -74,7 +74,7 @@ class Trace:
         self.inlined: dict[Node, Edge] = {}
         self.folds: list[Node] = []  # the reductions among those
         self.blockers: list[Node] = []  # nodes to store before tracing again
-        self.is_plain = rows is None  # whether it is certain that there is nothing to `settle`
+        self.is_plain = True  # whether it is certain that there is nothing to `settle`
         places: dict[Edge, int] = {}
         self.places = places  # where in the code each edge's value is
 
@@ -124,6 +124,8 @@ class Trace:
             if node.rows is not rows or offset or view is not rows.per_row(view.dtype):
                 return None
             self.folds.append(node)
+            if edge not in self.roots:
+                self.is_plain = False
             return node.args
         size, cheap = node.layout.size, node.cost <= _CHEAP_TO_REPEAT
         if not cheap and node in self.inlined:
