@@ -1,1 +1,1 @@
-"""From array operations to kernel launches: the op table, fusion, and matrix products."""
+"""From array operations to kernel launches: the op table, fusion, and the dedicated kernels."""

@@ -8,12 +8,7 @@ from .._runtime.context import lock
 from .._runtime.device import Device
 from . import rows as row_fusion
 from .cutting import MAX_OUTPUTS, cuts
-from .graph import (
-    Edge,
-    Node,
-    named_pending,
-    pinned_bytes,
-)
+from .graph import Edge, Node, named_pending, pinned_bytes
 from .launch import launch, launch_alone
 from .layout import CACHED, Layout, Strided, dense_like, may_overlap
 from .loops import COPY
@@ -25,7 +20,6 @@ from .trace import Trace
 # first few are fused at once: with an empty disk cache, that takes fewer compiles.
 FUSE_AT_ONCE = 1 << 16
 FIRST_FEW = 24
-
 
 _seen: set[Code] = set()  # small expressions, without their shapes
 _fusable: set[Code] = set()  # those that were found fit for a kernel, after their device

@@ -21,15 +21,7 @@ from .._namespace.indexing import take, take_along_axis
 from .._runtime.device import Device
 from .._runtime.discovery import default_device, find_device
 from . import _sampling
-from ._parameters import (
-    anywhere,
-    float_dtype,
-    integer_range,
-    non_negative,
-    real,
-    shape_for,
-    whole,
-)
+from ._parameters import anywhere, float_dtype, integer_range, non_negative, real, shape_for, whole
 from ._stream import Stream
 
 _PICKLE_FORMAT = 1

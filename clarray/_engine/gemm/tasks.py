@@ -148,9 +148,8 @@ class Launch:
         parts, workers = self.parts, self.workers
         scratch = self.scratch or allocate(self.device, self.scratch_bytes)
         partials = allocate(self.device, self.partials_bytes) if self.partials_bytes else scratch
-        plan = (
-            _STARTS.pack(a_at * parts, b_at * parts, c_at * parts, next(DIRECTIONS)) + self.fields
-        )
+        starts = _STARTS.pack(a_at * parts, b_at * parts, c_at * parts, next(DIRECTIONS))
+        plan = starts + self.fields
         self.program["run"].launch(workers, (1,), plan, a, b, c, partials, scratch, self.counter)
         if self.partials_bytes:
             start = struct.pack("q", c_at * parts)
