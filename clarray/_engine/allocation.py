@@ -4,14 +4,9 @@ from .._runtime import memory
 from .._runtime.device import HOST, Device
 from . import rows
 from .dtypes import needs_fp64
-from .evaluate import evaluate, release_inputs
+from .evaluate import WATCHED, evaluate, release_inputs, watch_growth
 from .graph import Node
 from .layout import Layout
-
-_HEADROOM = 64 << 20  # growth in memory use that is never worth a search for old inputs
-_WATCHED = 1 << 14  # bytes; smaller allocations never start that search
-
-_watermarks: dict[Device, int] = {}  # the memory use that starts the next search
 
 
 def allocate(device: Device, layout: Layout) -> Node:
@@ -24,21 +19,12 @@ def allocate(device: Device, layout: Layout) -> Node:
         return node
     if overdue := rows.overdue():
         evaluate(overdue)
-    is_watched = layout.nbytes >= _WATCHED
-    used = memory.bytes_in_use(device) if is_watched else 0
-    if is_watched and used + layout.nbytes > _watermarks.get(device, _HEADROOM):
-        memory.check_size(device, layout.nbytes)
-        release_inputs(device, 2)
-        used = memory.bytes_in_use(device)
-        _watermarks.pop(device, None)
+    if layout.nbytes >= WATCHED:
+        watch_growth(device, layout.nbytes, [])
     try:
         node.buffer = memory.allocate(device, layout.nbytes)
     except MemoryError:
         if not release_inputs(device, 1):
             raise
         node.buffer = memory.allocate(device, layout.nbytes)
-    if is_watched:
-        used += layout.nbytes
-        mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
-        _watermarks[device] = min(mark, _watermarks.get(device, mark))
     return node

@@ -1,14 +1,14 @@
 """Computing pending nodes: which of them share a kernel, and what has to be stored first."""
 
 import contextlib
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 from .._runtime import memory
 from .._runtime.context import lock
 from .._runtime.device import Device
 from . import rows as row_fusion
 from .cutting import MAX_OUTPUTS, cuts
-from .graph import Edge, Node, named_pending, pinned_bytes
+from .graph import Edge, Node, named_pending, pinned_bytes, reach
 from .launch import launch, launch_alone
 from .layout import CACHED, Layout, Strided, dense_like, may_overlap
 from .loops import COPY
@@ -21,9 +21,13 @@ from .trace import Trace
 FUSE_AT_ONCE = 1 << 16
 FIRST_FEW = 24
 
+_HEADROOM = 64 << 20  # growth in memory use that is never worth a search for old inputs
+WATCHED = 1 << 14  # bytes; smaller allocations never start that search
+
 _seen: set[Code] = set()  # small expressions, without their shapes
 _fusable: set[Code] = set()  # those that were found fit for a kernel, after their device
 _releasing: set[Device] = set()
+_watermarks: dict[Device, int] = {}  # the memory use that starts the next search
 
 
 def evaluate(nodes: list[Node]) -> None:
@@ -44,8 +48,12 @@ def evaluate(nodes: list[Node]) -> None:
 
 
 def _evaluate_together(nodes: list[Node]) -> None:
-    loop = nodes[0].loop
-    if len(nodes) == 1 and nodes[0].depth == 1 and launch_alone(nodes[0]):
+    first = nodes[0]
+    reads_much = first.rows and first.rows.size >= WATCHED  # which it may store on the side
+    if (reads_much or first.layout.nbytes >= WATCHED) and first.loop:
+        watch_growth(first.device, first.layout.nbytes, nodes)
+    loop = first.loop
+    if len(nodes) == 1 and first.depth == 1 and launch_alone(first):
         return
     if loop and loop.combine:
         nodes = row_fusion.with_siblings([node for node in nodes if node.loop])
@@ -155,7 +163,22 @@ def fill(node: Node, parts: list[tuple[Edge, int, Layout]]) -> None:
             launch(node.device, trace, [])
 
 
-def release_inputs(device: Device, ratio: int) -> bool:
+def watch_growth(device: Device, nbytes: int, wanted: list[Node]) -> None:
+    """Let old inputs go if an allocation takes the use of memory far beyond what it was.
+
+    The work for the `wanted` nodes is about to run, and is left whole.
+    """
+    used = memory.bytes_in_use(device) + nbytes
+    if used > _watermarks.get(device, _HEADROOM):
+        memory.check_size(device, nbytes)
+        release_inputs(device, 2, set(reach(wanted, Node.sources)))
+        used = memory.bytes_in_use(device) + nbytes
+        _watermarks.pop(device, None)
+    mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
+    _watermarks[device] = min(mark, _watermarks.get(device, mark))
+
+
+def release_inputs(device: Device, ratio: int, but: Container[Node] = ()) -> bool:
     """Compute the values that keep alive `ratio` times the memory that they would take themselves.
 
     Return whether that freed any.
@@ -167,7 +190,8 @@ def release_inputs(device: Device, ratio: int) -> bool:
         try:
             _releasing.add(device)
             for node in sorted(named_pending(), key=lambda node: node.layout.nbytes):
-                if node.device is device and pinned_bytes(node) >= ratio * node.layout.nbytes:
+                is_candidate = node.device is device and node not in but
+                if is_candidate and pinned_bytes(node) >= ratio * node.layout.nbytes:
                     with contextlib.suppress(MemoryError):
                         evaluate([node])
         finally:

@@ -9,7 +9,7 @@ from .._runtime.device import Device
 from .._runtime.programs import BuildError
 from .along import plan_along
 from .elementwise import plan_elementwise
-from .graph import Edge, Node, superseded
+from .graph import Edge, Node, nobody, superseded
 from .interpret import interpret
 from .plan import Plan
 from .steps import CONSTANT, STORE, Code
@@ -63,6 +63,7 @@ def _take_spare(result: Edge, spare: list[Edge]) -> memory.Buffer:
     for edge in spare:
         if edge[2] is view and edge[0].layout.nbytes == node.layout.nbytes:
             spare.remove(edge)
+            edge[0].owner = nobody  # a caller may still hold work on it that nothing needs
             return edge[0].buffer
     return None
 

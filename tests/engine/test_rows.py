@@ -5,6 +5,7 @@ import pytest
 from support import DEVICE, close, needs_opencl, random, same
 
 import clarray as xp
+from clarray._engine import evaluate
 from clarray._engine.schedule import schedule_for
 from clarray._runtime.memory import bytes_in_use
 
@@ -138,3 +139,28 @@ def test_partial_results_do_not_replace_an_operand_of_every_segment():
     totals = (x * weights[:, :1]).sum(1)
     weights[...] = 0
     same(totals, np.full(3, 2 << 16))
+
+
+@pytest.mark.parametrize("finish", [xp.synchronize, lambda x: int(x.max())])
+@pytest.mark.parametrize("probe", [lambda x: x[:8].sum(), lambda x: x[3] * 8])
+def test_probes_that_are_kept_do_not_keep_the_states_of_a_loop(probe, finish):
+    x, probes = xp.asarray(np.zeros(1 << 20, np.int32)), []
+    before = bytes_in_use(DEVICE)
+    for _ in range(120):
+        x = x * 1 + 2 - 1
+        finish(x)
+        probes.append(probe(x))
+        assert bytes_in_use(DEVICE) - before < before // 2 + 30 * x.nbytes
+    assert list(map(int, probes)) == list(range(8, 968, 8))
+
+
+def test_an_old_buffer_is_handed_on_only_once(monkeypatch):
+    """Waiting reductions may be computed after a search for old inputs has made them needless."""
+    a, b = random((6, 40), "int64"), random((6, 1), "int64", seed=1)
+    x, y = xp.asarray(a), xp.asarray(b)
+    y[...] = (y * (x - x.min(1, keepdims=True))).max(1, keepdims=True)
+    del x
+    monkeypatch.setattr(evaluate, "WATCHED", 0)
+    monkeypatch.setitem(evaluate._watermarks, DEVICE, 0)
+    xp.asarray(a)
+    same(y, (b * (a - a.min(1, keepdims=True))).max(1, keepdims=True))
