@@ -7,6 +7,7 @@ it is faster at on a CPU, through the counted fallback.
 from numpy.linalg import LinAlgError
 
 from .._namespace.linear_algebra import matmul, matrix_transpose, tensordot, vecdot
+from . import _solvers
 from ._norms import matrix_norm, norm, vector_norm
 from ._qr import qr
 from ._rank import cond, lstsq, matrix_rank, pinv
@@ -22,3 +23,6 @@ __all__ = [
     "svdvals", "tensordot", "tensorinv", "tensorsolve", "trace", "vecdot", "vector_norm",
 ]
 # fmt: on
+
+# Pickles from release 0.1.0 look for `svd`, `pinv` and others in `_solvers`.
+vars(_solvers).update({name: globals()[name] for name in __all__ if name not in vars(_solvers)})

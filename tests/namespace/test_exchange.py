@@ -141,3 +141,7 @@ def test_other_libraries(library):
     other, data = pytest.importorskip(library), np.arange(6, dtype=np.float32).reshape(2, 3)
     for take in (xp.asarray, xp.from_dlpack):
         same(take(other.asarray(data).T[::2]), data.T[::2])
+
+
+def test_functions_that_the_first_release_pickled_are_found():
+    assert pickle.loads(b"cclarray.linalg._solvers\npinv\n.") is xp.linalg.pinv
