@@ -1,8 +1,12 @@
+import os
+
 import numpy as np
 import pytest
 
 import clarray as xp
 from clarray._engine import evaluate
+
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX takes most of a GPU
 
 
 def pytest_report_header():

@@ -18,6 +18,7 @@ from .registry import implements
 from .values import obstacle, uninitialised
 
 _SHORT_SPAN = 1 << 13  # elements that are read whole rather than gathered by a kernel first
+_FEW_INDICES = 64  # whose range is noted on the way, in case they serve as an index
 _KNOWN_TO_NUMPY = {np.ndarray, ndarray, bool, int, float, complex, list, tuple}
 
 
@@ -38,6 +39,9 @@ def from_host(device: Device, host: np.ndarray, view: Layout | None = None) -> n
     if view.size:
         in_order = host if view.is_c else host.transpose(axis_order(view.strides))
         memory.upload(device, x._node.buffer, 0, np.ascontiguousarray(in_order))
+        if view.size <= _FEW_INDICES and view.dtype.kind in "iu":
+            values = host.ravel().tolist()
+            x._node.extent = min(values), max(values)
     return x
 
 

@@ -12,11 +12,12 @@ import numpy as np
 from .._runtime.device import Device
 from .._runtime.tuning import tuned
 from .layout import CACHED, Layout, Shape, axis_order, collapse, dense_strides, layout
-from .rounding import ceil_div, power_of_two_from
+from .rounding import ceil_div, power_of_two_from, power_of_two_within
 from .space import CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
 
 BLOCK = 16  # steps added one after another; at most as many blocks are then added in turn
 _FEW = 1 << 12  # elements, for which a saved launch matters more than empty lanes do
+_FEW_ROWS, _MIDDLING = 8, range(2048, 16384)  # the steps for which a row gets the largest group
 
 
 def defaults(device: Device) -> dict[str, int]:
@@ -81,6 +82,9 @@ class Schedule:
         else:
             side_by_side = min(power_of_two_from(outputs), 32, group)
             self.team = min(power_of_two_from(ceil_div(self.steps, share)), group // side_by_side)
+        if self.along and device.ptx and outputs <= _FEW_ROWS and self.steps in _MIDDLING:
+            # A long wait for each of many steps would be most of the kernel's time.
+            self.team = self.group = power_of_two_within(device.max_group_size)
         # One segment saves a launch, if that is not too long for accuracy or too few work-items.
         alone = self.steps <= self.team * (BLOCK * BLOCK if outputs * self.team >= busy else 32)
         self.span = self.team * (BLOCK * BLOCK if alone else share)

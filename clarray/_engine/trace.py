@@ -35,11 +35,12 @@ def _is_small(node: Node) -> bool:
 
 
 def _replaces_an_input(node: Node) -> bool:
-    """Say whether a value has several inputs, and keeps one alive that is as large as itself."""
-    return node.cost > 2 * LOAD_COST and any(
-        below.loop is None and below.layout.nbytes >= node.layout.nbytes and not below.is_named
-        for below in reach([node], Node.sources)
-    )
+    """Say whether a value has several inputs as large as itself, and keeps one of them alive."""
+    if node.cost <= 2 * LOAD_COST:
+        return False
+    nbytes, below = node.layout.nbytes, reach([node], Node.sources)
+    inputs = [n for n in below if n.loop is None and n.layout.nbytes >= nbytes]
+    return len(inputs) > 1 and not all([n.is_named for n in inputs])
 
 
 def _covers(view: Layout, node: Node) -> bool:
@@ -176,8 +177,8 @@ class Trace:
 
     def note_uses(self) -> None:
         """Record that the kernel has run. Computing a part of a node counts for less."""
-        for node, (_, _, view) in self.inlined.items():
-            node.uses += 1 if 2 * view.size > node.layout.size else 0.25
+        for node, _, view in self.inlined.values():
+            node.uses += 1 if view is node.layout or 2 * view.size > node.layout.size else 0.25
 
     def settle(self, wanted: list[Node]) -> tuple[list[Node], list[Edge]]:
         """Return the other nodes to store beside `wanted`, and loads whose buffers become free.

@@ -16,7 +16,8 @@ def waits(function):
 
 
 @pytest.fixture
-def data():
+def data(monkeypatch):
+    monkeypatch.setattr("clarray._array.transfer._FEW_INDICES", 0)
     a, order = random((30, 4)), np.random.default_rng(0).permutation(30)
     x, i = xp.asarray(a), xp.asarray(order)
     for _ in range(3):
@@ -63,8 +64,18 @@ def test_a_write_forgets_the_range(data, spoil):
             x[i, 0] = 0
 
 
+def test_a_few_indices_from_the_host_are_known_at_once():
+    a = random((5, 3))
+    x, good, bad = xp.asarray(a), xp.asarray([4, 0]), xp.asarray([0, 5])
+    count, result = waits(lambda: x[good])
+    assert count == 0
+    same(result, a[[4, 0]])
+    with pytest.raises(IndexError, match="index 5 is out of bounds"):
+        x[bad]
+
+
 def test_negative_indices_wrap_however_often_they_are_used():
-    a, i = random(9), np.array([-1, 4, -9])
+    a, i = random(9), np.array([-1, 4, -9] * 30)
     x, ours = xp.asarray(a), xp.asarray(i)
     for _ in range(5):
         same(x[ours], a[i])

@@ -198,3 +198,12 @@ def test_chains_that_feed_each_other_are_cut_together():
     steps = xp.asarray(a)
     assert launches(lambda: walk(steps)) < 30
     same(walk(steps), walk(a))
+
+
+def test_only_the_next_state_of_a_loop_is_stored_beside_its_first_use():
+    x = xp.asarray(random((2048, 1024)))
+    scores = xp.where(x[0] > 0, xp.cumsum(x, 1) / 3, -1)
+    state = 0.9 * xp.cumsum(x, 1) + 0.1 * x
+    xp.synchronize(scores + state)
+    assert launches(lambda: state) == 0
+    assert launches(lambda: scores) == 1

@@ -115,7 +115,9 @@ def test_factorials_are_exact():
 @pytest.mark.parametrize("name", xp.special.__all__)
 def test_dtypes_are_scipys(name):
     ours, theirs = getattr(xp.special, name), getattr(scipy_special, name)
-    values = [1, 1.0, *(np.ones(0, dtype) for dtype in "?bHiefd")]
+    # Later versions of SciPy give float32 for the narrowest types. We keep the float64 of 1.17.
+    dtypes = "?bHiefd" if scipy_special.erf(True).dtype == np.float64 else "ifd"
+    values = [1, 1.0, *(np.ones(0, dtype) for dtype in dtypes)]
     for operands in itertools.product(values, repeat=ours.nin):
         if any(isinstance(x, np.ndarray) for x in operands):
             assert ours(*operands).dtype == theirs(*operands).dtype, operands
