@@ -32,16 +32,19 @@ def _public():
         members = vars(sys.modules[module])
         for name in members.get("__all__") or [name for name in members if name[0] != "_"]:
             member = members.get(name)
+            if _package(getattr(member, "__module__", None) or module) != _package(module):
+                continue  # imported from elsewhere
             if getattr(member, "__closure__", None):  # many of these share one code object
                 cells = tuple(id(cell.cell_contents) for cell in member.__closure__)
                 decorated.setdefault(member.__code__, {}).setdefault(cells, f"{module}:{name}")
-            elif callable(member) and _package(module) == _package(_home(member) or module):
+            elif callable(member):
                 named.setdefault((_package(module), name), f"{module}:{name}")
     return named, decorated
 
 
-def _home(member):
-    return getattr(member, "__module__", None)
+def _is_switched_on(name):
+    """Say whether a call counts: scikit-learn's tests also make some with its dispatch off."""
+    return name.startswith("scipy") or sys.modules["sklearn"].get_config()["array_api_dispatch"]
 
 
 def _name(frame):
@@ -83,7 +86,7 @@ def watch():
     def entry(frames=None):
         name = _responsible(frames or traceback.walk_stack(inspect.currentframe()))
         blank = {"given": 0, "read": 0, "converts": False, "writes": False, "fallbacks": []}
-        return calls.setdefault(name, blank) if name else blank
+        return calls.setdefault(name, blank) if name and _is_switched_on(name) else blank
 
     def namespace(x, **keywords):  # both libraries ask for this on entry to a function
         call = entry()
