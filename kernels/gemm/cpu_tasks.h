@@ -5,7 +5,7 @@
 #include "gemm/cpu_lanes.h"
 
 typedef struct {
-  long a_start, b_start, c_start, is_backwards;
+  long a_start, b_start, c_start;
   long batch[3], m, n, k;
   long a_batch[3], a_row, a_column;
   long b_batch[3], b_row, b_column;
@@ -38,9 +38,8 @@ SERIAL_KERNEL void run(const Plan given, global const ELEMENT *a, global const E
                        volatile global uint *counter) {
   const Plan plan = given;
   long entries = plan.batch[0] * plan.batch[1] * plan.batch[2];
-  uint turn;
-  ROLLED while ((turn = atomic_inc(counter)) < plan.tasks) {
-    long task = plan.is_backwards ? plan.tasks - 1 - turn : turn;
+  uint task;
+  ROLLED while ((task = atomic_inc(counter)) < plan.tasks) {
     long j = task % plan.across * plan.task_n, i = task / plan.across % plan.down * plan.task_m;
     long run = task / plan.across / plan.down, part = run / plan.runs, k = part * plan.task_k;
     long entry = run % plan.runs * plan.task_batch, end = MIN(entries, entry + plan.task_batch);
@@ -61,7 +60,7 @@ SERIAL_KERNEL void run(const Plan given, global const ELEMENT *a, global const E
     }
   }
   // The last work-item to find nothing left makes the counter ready for the next launch.
-  if (turn == plan.tasks + get_global_size(0) - 1) atomic_xchg(counter, 0);
+  if (task == plan.tasks + get_global_size(0) - 1) atomic_xchg(counter, 0);
 }
 
 typedef struct {

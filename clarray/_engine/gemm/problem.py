@@ -1,7 +1,6 @@
 """What a rung of the matrix product ladder is asked to do."""
 
 from collections.abc import Callable
-from itertools import cycle
 from typing import NamedTuple
 
 from ..._runtime.device import Device
@@ -32,10 +31,6 @@ class Problem(NamedTuple):
 Launcher = Callable[[Buffer, int, Buffer, int, Buffer, int], None]
 
 MAX_BATCH_RANK = 3
-
-# Successive products take their blocks forwards and backwards in turn, which changes no sum. A
-# matrix that is used again, as in an iterative solver, then starts with what is still in the cache.
-DIRECTIONS = cycle((0, 1))
 
 
 def with_operands_swapped(launch: Launcher) -> Launcher:

@@ -13,9 +13,9 @@ from ..._runtime.programs import Program
 from ..layout import Layout, Shape
 from ..rounding import ceil_div, round_up
 from .cpu import Types
-from .problem import DIRECTIONS, MAX_BATCH_RANK
+from .problem import MAX_BATCH_RANK
 
-_STARTS = struct.Struct("4q")
+_STARTS = struct.Struct("3q")
 _SMALL_SCRATCH = 1 << 18  # bytes
 
 # The costs that decide how a product is cut up, in vector multiply-adds.
@@ -148,7 +148,7 @@ class Launch:
         parts, workers = self.parts, self.workers
         scratch = self.scratch or allocate(self.device, self.scratch_bytes)
         partials = allocate(self.device, self.partials_bytes) if self.partials_bytes else scratch
-        starts = _STARTS.pack(a_at * parts, b_at * parts, c_at * parts, next(DIRECTIONS))
+        starts = _STARTS.pack(a_at * parts, b_at * parts, c_at * parts)
         plan = starts + self.fields
         self.program["run"].launch(workers, (1,), plan, a, b, c, partials, scratch, self.counter)
         if self.partials_bytes:

@@ -1,6 +1,7 @@
 """The rung for a matrix times one or a few vectors, on any GPU."""
 
 import math
+from itertools import cycle
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from ..layout import Layout
 from ..rounding import ceil_div, power_of_two_from, power_of_two_within
 from .elements import sum_size
 from .grid import Geometry, Plan, tiling
-from .problem import DIRECTIONS
 
 # By whether the wide operand's lines run along k. ALONG is the most items that share one line.
 DEFAULTS = {
@@ -24,14 +24,17 @@ _SMALL = 1 << 20  # with fewer elements than this, a product takes no longer tha
 _SHARE = 1 << 16  # the elements that one group reads in the time that a second launch would take
 _SECTOR = 32  # the fewest bytes that are worth reading from one line
 _LARGE = 1 << 19  # smaller matrices share one kernel, so that a growing one compiles nothing
-_DIRECTION_ARGUMENTS = (np.int32(0),), (np.int32(1),)
+
+# Successive products take their tiles forwards and backwards in turn, which changes no sum. A
+# matrix that is used again, as in an iterative solver, then starts with what is still in the cache.
+_DIRECTIONS = cycle([(np.int32(0),), (np.int32(1),)])
 
 
 class _Plan(Plan):
     """Tells its kernel in which direction to take the tiles."""
 
     def launch(self, a: Buffer, a_at: int, b: Buffer, b_at: int, c: Buffer, c_at: int) -> None:
-        self._extra = _DIRECTION_ARGUMENTS[next(DIRECTIONS)]
+        self._extra = next(_DIRECTIONS)
         Plan.launch(self, a, a_at, b, b_at, c, c_at)
 
 
