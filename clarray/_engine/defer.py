@@ -52,6 +52,8 @@ def defer_fold(device: Device, rows: Schedule, layout: Layout, fold: Loop, sourc
 def defer_gather(table: Edge, offsets: Edge) -> Node:
     """Return the elements of `table` that lie `offsets` elements of memory from its first one."""
     node, start, view = table
+    if node.loop:  # no kernel could absorb it, and left pending it would shift where graphs are cut
+        evaluate.evaluate([node])
     scalar = layout(INT64, ())
     args = (
         offsets,

@@ -207,3 +207,14 @@ def test_only_the_next_state_of_a_loop_is_stored_beside_its_first_use():
     xp.synchronize(scores + state)
     assert launches(lambda: state) == 0
     assert launches(lambda: scores) == 1
+
+
+def test_a_loop_of_rolls_needs_few_kernels():
+    def spread(u):
+        for _ in range(12):
+            u = sum(np.roll(np.roll(u, i, 0), j, 1) for i in (-1, 1) for j in (-1, 0, 1)) % 5
+        return u
+
+    a, before = random((300, 300), "int32"), set(DEVICE.context.programs)
+    same(spread(xp.asarray(a)), spread(a))
+    assert len(set(DEVICE.context.programs) - before) <= 5
