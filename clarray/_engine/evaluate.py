@@ -168,6 +168,8 @@ def watch_growth(device: Device, nbytes: int, wanted: list[Node]) -> None:
 
     The work for the `wanted` nodes is about to run, and is left whole.
     """
+    if device.context.pool.managed_bytes + nbytes <= _watermarks.get(device, _HEADROOM):
+        return  # which is quicker to find out
     used = memory.bytes_in_use(device) + nbytes
     if used > _watermarks.get(device, _HEADROOM):
         memory.check_size(device, nbytes)

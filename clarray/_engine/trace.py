@@ -38,8 +38,12 @@ def _replaces_an_input(node: Node) -> bool:
     """Say whether a value has several inputs as large as itself, and keeps one of them alive."""
     if node.cost <= 2 * LOAD_COST:
         return False
-    nbytes, below = node.layout.nbytes, reach([node], Node.sources)
-    inputs = [n for n in below if n.loop is None and n.layout.nbytes >= nbytes]
+    inputs = {
+        source
+        for reader in reach([node], Node.sources)
+        for source, _, view in reader.args
+        if source and source.buffer is not None and view.high - view.low + 1 >= node.layout.size
+    }
     return len(inputs) > 1 and not all([n.is_named for n in inputs])
 
 

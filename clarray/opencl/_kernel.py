@@ -1,5 +1,6 @@
 """A user's whole kernel, launched on clarray's arrays."""
 
+import itertools
 import math
 import operator
 import re
@@ -105,6 +106,12 @@ class Kernel:
                     values[i] = stored(plain[id(x)]).buffer
                 elif x.__class__ is ndarray:
                     values[i], written[id(x)] = writable(plain[id(x)]).buffer, x
+            for x, y in itertools.permutations(written.values(), 2):
+                if plain[id(x)] is not x and np.shares_memory(x, y):
+                    raise ValueError(
+                        f"{self.name} could lose writes: two arrays that it may write overlap, and "
+                        "one reaches it as a copy. Pass their whole base, and offsets"
+                    )
             kernel.launch(size, group, *values)
             for key, x in written.items():
                 if plain[key] is not x:

@@ -192,3 +192,12 @@ def test_bad_launches():
         with pytest.raises(error, match=message):
             call()
     same(x, A)
+
+
+def test_overlapping_copies_are_refused_rather_than_losing_writes():
+    source = "kernel void both(global int *a, global int *b) { a[0] = 1, b[0] = 2; }"
+    both, x = xp.opencl.Kernel(source), xp.zeros(6, np.int32)
+    with pytest.raises(ValueError, match="could lose writes"):
+        both(x[1:4], x[2:5], size=1)
+    both(x[1:3], x[3:5], size=1)
+    assert x.tolist() == [0, 1, 0, 2, 0, 0]
