@@ -124,7 +124,7 @@ def measure(names, parts, args, folder):
         for name in names
     }
 
-    def warm(scale, with_jit=False, budget=0.3):
+    def warm(scale, with_jit=False, budget=0.3, jobs=jobs):
         budget /= 3 if on_gpu else 1
         tasks = {name: (caches[name], warm_run, (name, scale, with_jit, budget)) for name in names}
         return in_processes(tasks, jobs)
@@ -136,7 +136,8 @@ def measure(names, parts, args, folder):
         figures["warm"] = warm(scale, "jit" in parts and bool(importlib.util.find_spec("jax")))
         report_warm(figures["warm"], args.profile)
     if "growth" in parts:
-        small, large = warm(scale / 4, budget=0.1), warm(scale * 10 / 4, budget=0.1)
+        small = warm(scale / 4, budget=0.1)
+        large = warm(scale * 10 / 4, budget=0.1, jobs=min(jobs, 4))  # they share one card's memory
         figures["growth"] = {name: {"small": small[name], "large": large[name]} for name in names}
         table("Growth at ten times the work", figures["growth"], describe_growth)
     if "small" in parts:
