@@ -115,9 +115,10 @@ def test_factorials_are_exact():
 @pytest.mark.parametrize("name", xp.special.__all__)
 def test_dtypes_are_scipys(name):
     ours, theirs = getattr(xp.special, name), getattr(scipy_special, name)
-    # Later versions of SciPy give float32 for the narrowest types. We keep the float64 of 1.17.
-    dtypes = "?bHiefd" if scipy_special.erf(True).dtype == np.float64 else "ifd"
-    values = [1, 1.0, *(np.ones(0, dtype) for dtype in dtypes)]
+    values = [1, 1.0, *(np.ones(0, dtype) for dtype in "?bHiefd")]
+    if scipy_special.erf(True).dtype == np.float32:
+        # Versions after 1.17 give float32 for narrow types and Python numbers. We keep float64.
+        values = values[-2:]
     for operands in itertools.product(values, repeat=ours.nin):
         if any(isinstance(x, np.ndarray) for x in operands):
             assert ours(*operands).dtype == theirs(*operands).dtype, operands
