@@ -10,7 +10,7 @@ from .._array.convert import as_array, as_mask, convert
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of, reduce
 from .._array.registry import implements
-from .._array.views import stretched
+from .._array.views import reshaped, stretched
 from .._array.write import deliver
 from .._engine.dtypes import BOOL, INT64, UINT64, canonical, inexact, kind, part, widened
 from .._engine.ops import OPS
@@ -138,8 +138,13 @@ def _mean_dtype(x: ndarray, dtype: Any) -> np.dtype:
     return inexact(x.dtype) if dtype is None else canonical(dtype)
 
 
+def _counts(x: ndarray, axis: Any, where: Any) -> ndarray | None:
+    """Return how many elements `where` selects along some axes, which are kept. None for all."""
+    return None if where is True else reduce_with(np.add, _mask(x, where), axis, keepdims=True)
+
+
 def _average(
-    x: ndarray, axis: Any, dtype: np.dtype, keepdims: bool, where: Any, less: Any = 0
+    x: ndarray, axis: Any, dtype: np.dtype, keepdims: bool, where: Any, counts: Any, less: Any = 0
 ) -> ndarray:
     """Return the sum in `dtype`, divided by the number of elements `less` a correction."""
     if where is True:
@@ -147,8 +152,8 @@ def _average(
         count = math.prod([shape[a] for a in axes]) - float(less)
         return reduce(_ADD, x, axes, dtype, keepdims) / (count if count > 0 else 0.0)
     total = reduce_with(np.add, x, axis, dtype, None, keepdims, None, where)
-    counts = reduce_with(np.add, _mask(x, where), axis, keepdims=keepdims)
-    return total / apply(OPS[np.maximum], convert(counts, part(inexact(dtype))) - float(less), 0)
+    divisors = convert(reshaped(counts, total.shape), part(inexact(dtype)))
+    return total / (apply(OPS[np.maximum], divisors - float(less), 0) if less else divisors)
 
 
 @implements(np.mean)
@@ -165,9 +170,8 @@ def mean(
     """Return the arithmetic mean."""
     x = as_array(x)
     dtype = _mean_dtype(x, dtype)
-    return deliver(
-        convert(_average(x, axis, widened(dtype), keepdims, where), dtype), out, "unsafe"
-    )
+    average = _average(x, axis, widened(dtype), keepdims, where, _counts(x, axis, where))
+    return deliver(convert(average, dtype), out, "unsafe")
 
 
 def squared_magnitude(x: ndarray) -> ndarray:
@@ -183,9 +187,12 @@ def _variance(
     x = as_array(x)
     working = widened(_mean_dtype(x, dtype))
     dtype = part(_mean_dtype(x, None)) if dtype is None else canonical(dtype)
-    centre = _average(x, axis, working, True, where) if mean is None else as_array(mean, x.device)
-    squares = squared_magnitude(x - convert(centre, working))
-    return _average(squares, axis, widened(dtype), keepdims, where, ddof or correction), dtype
+    counts = _counts(x, axis, where)
+    if mean is None:
+        mean = _average(x, axis, working, True, where, counts)
+    squares = squared_magnitude(x - convert(as_array(mean, x.device), working))
+    less = ddof or correction
+    return _average(squares, axis, widened(dtype), keepdims, where, counts, less), dtype
 
 
 @implements(np.var)
