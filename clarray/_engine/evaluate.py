@@ -168,8 +168,8 @@ def watch_growth(device: Device, nbytes: int, wanted: list[Node]) -> None:
 
     The work for the `wanted` nodes is about to run, and is left whole.
     """
-    if device.context.pool.managed_bytes + nbytes <= _watermarks.get(device, _HEADROOM):
-        return  # which is quicker to find out
+    if nbytes < 1 << 20 and device.context.pool.managed_bytes < _watermarks.get(device, _HEADROOM):
+        return  # quicker to find out; larger allocations go on, since they may lower the mark
     used = memory.bytes_in_use(device) + nbytes
     if used > _watermarks.get(device, _HEADROOM):
         memory.check_size(device, nbytes)
