@@ -1,5 +1,6 @@
 """QR, eigenvalues, singular values, and what is made of them."""
 
+import mpmath
 import numpy as np
 import pytest
 from linalg_support import adjoint, on_device, orthonormal, size, small, wide
@@ -182,6 +183,17 @@ def test_rank_deficiency_is_found_as_in_numpy(dtype, m, n, sides):
         assert on_device(np.linalg.matrix_rank, a) == rank
         a[-1], a[:, -1] = a[0], a[:, 0]
         a[-1, -1] = a[0, 0]
+
+
+@needs_opencl
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_least_squares_against_the_exact_solution(dtype):
+    """LAPACK is no reference this close: its own error can pass 16 units in the last place."""
+    a, b = random((5, 4), dtype), random(5, dtype, 1)
+    with mpmath.workdps(50):
+        matrix, side = mpmath.matrix(a.tolist()), mpmath.matrix(b.tolist())
+        exact = np.array([*mpmath.lu_solve(matrix.H * matrix, matrix.H * side)], dtype)
+    close(on_device(np.linalg.lstsq, a, b)[0], exact, 16)
 
 
 @pytest.mark.parametrize(("m", "n", "sides"), [(0, 3, 2), (3, 0, 2), (4, 2, 0)])
