@@ -62,7 +62,7 @@ def _convert(x: str, source: np.dtype, target: np.dtype) -> str:
     if target is BOOL:
         return f"BOOL({x} != (S)0)"
     if source is BOOL:
-        return f"CONVERT({scalar}, -{x})"
+        return f"CONVERT({scalar}, ZERO_OR_ONE({x}))"
     if kind(source) == "f" and kind(target) in "iu":
         through = {"uint": "long", "long": "long", "ulong": "ulong"}.get(scalar, "int")
         return f"CONVERT({scalar}, F(to_{through})({x}))"

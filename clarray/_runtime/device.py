@@ -13,6 +13,7 @@ from .context import Context, Fork, lock
 # Without "cl1.2", kernels are built as OpenCL C 1.1.
 CAPABILITIES = ("fp64", "fp16", "ptx", "wgmma", "mma", "cl1.2")
 POCL = "Portable Computing Language"  # its platform's name
+OCLGRIND = "Oclgrind"
 
 _LOWEST_LIMITS = {"group": 1, "local": 16384, "arguments": 1024}
 _UNITS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
@@ -89,7 +90,7 @@ class Device:
             self.sm = device.compute_capability_major_nv * 10 + device.compute_capability_minor_nv
         self.ptx = self.sm > 0 and "ptx" not in self.disabled
         # Oclgrind divides exactly without saying so, and misinterprets the correcting code.
-        self.exact_division = self.platform == "Oclgrind" or bool(
+        self.exact_division = self.platform == OCLGRIND or bool(
             device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
         )
         self.build_options = "-w"

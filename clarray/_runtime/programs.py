@@ -9,7 +9,7 @@ from . import probe, profiling
 from .compiler import BuildError as BuildError
 from .compiler import Patch, build
 from .context import lock
-from .device import POCL, Device
+from .device import OCLGRIND, POCL, Device
 from .kernel import GuardedKernel, Kernel
 from .options import FallbackWarning
 from .resources import kernel_text
@@ -66,6 +66,7 @@ def _preamble(device: Device) -> str:
         "IS_PADDED": device.is_padded,
         "IS_CPU": device.kind == "cpu",
         "IS_POCL": device.platform == POCL,
+        "IS_OCLGRIND": device.platform == OCLGRIND,
     }
     halves = "" if exact_halves else kernel_text("device/soft_halves.h")
     return define(flags) + kernel_text("common.h") + halves

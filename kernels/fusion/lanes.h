@@ -10,6 +10,11 @@
 
 // A boolean vector holds 0 or -1 in each lane. BOOL makes one from a comparison.
 #define BOOL(mask) CONVERT(char, mask)
+#if IS_OCLGRIND  // which gives -1 for a negated comparison
+#define ZERO_OR_ONE(x) abs(x)
+#else
+#define ZERO_OR_ONE(x) (-(x))
+#endif
 
 // LANES(f) is `f(0, s0), f(1, s1), ...`: each lane's number, and its name as a vector component.
 #define LANES_2(f) f(0, s0), f(1, s1)

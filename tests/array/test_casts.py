@@ -73,3 +73,9 @@ def test_bytes_viewed_as_another_dtype_stay_shared():
         v.view(np.int32)[...] ^= 1
     same(x, a)
     same(x[:, 2:].view(np.int64), a[:, 2:].view(np.int64))
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("dtype", ["int8", "uint32", "int64", "float16", "float32"])
+def test_true_becomes_one(dtype):
+    same(xp.asarray([True, False]).astype(dtype), np.array([1, 0], dtype))
