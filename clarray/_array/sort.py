@@ -1,5 +1,6 @@
 """Stable sorts of real arrays along any axis, and searches in sorted vectors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -84,9 +85,36 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
             reason = report_refusal(device, refusal)
     if reason:
         return fallback(_sort_on_host, (x, axis, descending, indices), {}, reason)
+    return _by_rows(lambda rows: sort_real(rows, x.ndim - 1, descending, indices, bits), x, axis)
+
+
+def _by_rows(function: Callable[[ndarray], ndarray], x: ndarray, axis: int) -> ndarray:
+    """Apply a function of the last axis to another one."""
+    if axis == x.ndim - 1:
+        return function(x)
     axes = (*range(axis), *range(axis + 1, x.ndim), axis)
-    rows = sort_real(permuted(x, axes), x.ndim - 1, descending, indices, bits)
-    return permuted(rows, tuple(map(axes.index, range(x.ndim)))).copy()
+    return permuted(function(permuted(x, axes)), tuple(map(axes.index, range(x.ndim)))).copy()
+
+
+def with_end_sorted(x: ndarray, axis: int, first: int, last: int, indices: bool) -> ndarray | None:
+    """Do what a sort does for the ranks from `first` to `last`, if they lie near an end.
+
+    Return None if the device has no quick way.
+    """
+    device, n = node_of(x).device, x.shape[axis]
+    count, largest = min((last + 1, False), (n - first, True))
+    is_real = kind(x.dtype) != "c" and not obstacle(device, x.dtype)
+    if not (is_real and x.size and engine.can_take_extremes(device, x.itemsize, n, count, indices)):
+        return None
+
+    def partition(rows: ndarray) -> ndarray:
+        return wrap(engine.take_extremes(device, contiguous(rows), count, largest, indices))
+
+    try:
+        return _by_rows(partition, x, axis)
+    except BuildError as refusal:
+        report_refusal(device, refusal)
+        return None
 
 
 def holds(table: ndarray, wanted: ndarray) -> ndarray | None:

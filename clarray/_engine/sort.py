@@ -1,4 +1,4 @@
-"""Stable sorts of contiguous rows, and binary search.
+"""Stable sorts and partitions of contiguous rows, and binary search.
 
 CPUs run vectorized bitonic networks. GPUs run a network on rows that fit in a work-group, and a
 radix sort on longer ones. All of them order elements as bits, so dtypes of one size share a kernel.
@@ -27,6 +27,9 @@ from .space import gpu_group
 _LANES = 16
 _CPU_SHORT = 128  # elements that fit in registers
 _CPU_TASK = 1 << 14  # the fewest elements that are worth handing to a thread
+_MOST_EXTREMES = 1024  # in a heap, which stays in the first cache
+# A heap beats a network if a row has so many elements for each in it, by the size of their items.
+_FOR_AN_EXTREME = {4: 256, 8: 96, 16: 20}
 _FEW_TILES = 64  # for which summing in every work-group is quicker than another launch
 _FEW_ROWS = 4  # for which a whole work-group can be spared to sum the counts of each digit
 _WORTH_A_LOOK = 1 << 20  # elements
@@ -50,6 +53,12 @@ def _order(dtype: np.dtype, descending: bool) -> bytes:
     return struct.pack("6Q", *(field << (64 - bits) for field in (*fields, first_nan)))
 
 
+def _item_bytes(itemsize: int, n: int, indices: bool) -> int:
+    """Return the size of what a network orders: a key, and perhaps a position."""
+    bits = 8 * itemsize + indices * ceiling_log2(n)
+    return 4 if bits <= 32 else 8 if bits <= 64 else 16
+
+
 class _Job(NamedTuple):
     device: Device
     source: Strided
@@ -65,9 +74,7 @@ class _Job(NamedTuple):
 
     @property
     def item_bytes(self) -> int:
-        """The size of what a network orders: a key, and perhaps a position."""
-        bits = 8 * self.itemsize + self.indices * ceiling_log2(self.n)
-        return 4 if bits <= 32 else 8 if bits <= 64 else 16
+        return _item_bytes(self.itemsize, self.n, self.indices)
 
     def network(self, path: str, **macros: int | str) -> Program:
         key = RAW[min(self.item_bytes, 8)]
@@ -158,6 +165,34 @@ def _cpu_long(job: _Job) -> None:
         blocks(top, level == levels)
     if per_row > 1 and not job.indices and kind(source.layout.dtype) == "f":
         program["ties"].launch((rows,), (1,), source.buffer, target, order, args(1, 1, 0, True))
+
+
+def can_take_extremes(device: Device, itemsize: int, n: int, count: int, indices: bool) -> bool:
+    most = min(_MOST_EXTREMES, n // _FOR_AN_EXTREME[_item_bytes(itemsize, n, indices)] - 1)
+    return not has_groups(device) and count <= most
+
+
+def take_extremes(
+    device: Device, source: Strided, count: int, largest: bool, indices: bool
+) -> Node:
+    """Do what `sort_rows` does for `count` places at one end, if the device `can_take_extremes`."""
+    view = source.layout
+    result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
+    n, size = view.shape[-1], view.dtype.itemsize
+    rows, run = view.size // n, ceil_div(_CPU_TASK, n)
+    program = load_program(
+        device,
+        "sort/cpu_extremes.cl",
+        RAW=RAW[size],
+        KEY=RAW[max(size, 4)],
+        INDEX="long",
+        W=_LANES,
+        MOST=_MOST_EXTREMES,
+        INDICES=indices,
+    )
+    args = _order(view.dtype, False), longs(source.offset, rows, n, count, largest, run)
+    program["run"].launch((ceil_div(rows, run),), (1,), source.buffer, result.buffer, *args)
+    return result
 
 
 def _gpu_short(job: _Job, group: int) -> None:

@@ -13,7 +13,7 @@ from .._array.fancy import pick, read
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
-from .._array.sort import sort_carrying, sort_real
+from .._array.sort import sort_carrying, sort_real, with_end_sorted
 from .._array.transfer import host_array
 from .._array.values import obstacle, uninitialised
 from .._array.vectors import masked, true_positions, vector
@@ -178,7 +178,9 @@ def _partition(a: Any, kth: Any, axis: Any, kind: str, order: Any, indices: bool
     if x.size and ranks.size and not -n <= int(ranks.min()) <= int(ranks.max()) < n:
         raise ValueError(f"kth {kth} is out of bounds for an axis of size {n}")
     places = [int(rank) % n for rank in ranks.flat] if x.size and ranks.size else [0, n]
-    return sorted_between(x, axis, min(places), max(places), indices)
+    request = x, axis, min(places), max(places), indices
+    quick = with_end_sorted(*request)
+    return sorted_between(*request) if quick is None else quick
 
 
 @implements(np.partition)

@@ -13,6 +13,7 @@ typedef struct {
   long runs, down, across, tasks;  // how many tasks there are along the batch, m and n, and in all
   long depth, scratch;             // of one pass over k; the size of one work-item's scratch
   long packs_a, packs_b, a_scratch, sums_scratch, sums_row;
+  long is_symmetric;
 } Plan;
 
 // Computes an m x n block of one product. The result goes to `partial` if there is one, or to `c`.
@@ -32,6 +33,15 @@ INLINE void write_results(global const SUM *sums, int count, global RESULT *to) 
     }
 }
 
+// Copies rows `top` to `bottom` of `n` columns of a square to their places across the diagonal.
+OUTLINED void mirror(global RESULT *c, long side, long top, long bottom, long left, int n) {
+  ROLLED for (; top < bottom; top += 16)
+    ROLLED for (long j = left; j < left + n; j++)
+      ROLLED for (long i = top; i < MIN(top + 16, bottom); i++)
+        UNROLL for (int p = 0; p < PARTS; p++)
+          c[(j * side + i) * PARTS + p] = c[(i * side + j) * PARTS + p];
+}
+
 // When k is split, each range's product goes to `partials`, and `add_partials` follows.
 SERIAL_KERNEL void run(const Plan given, global const ELEMENT *a, global const ELEMENT *b,
                        global RESULT *c, global SUM *partials, global SUM *scratch,
@@ -41,6 +51,9 @@ SERIAL_KERNEL void run(const Plan given, global const ELEMENT *a, global const E
   uint task;
   ROLLED while ((task = atomic_inc(counter)) < plan.tasks) {
     long j = task % plan.across * plan.task_n, i = task / plan.across % plan.down * plan.task_m;
+    long bottom = MIN(i + plan.task_m, plan.m), n = MIN(plan.task_n, plan.n - j);
+    if (plan.is_symmetric && i < j) i = j;  // the blocks to the left are mirrored into the rest
+    if (i >= bottom) continue;
     long run = task / plan.across / plan.down, part = run / plan.runs, k = part * plan.task_k;
     long entry = run % plan.runs * plan.task_batch, end = MIN(entries, entry + plan.task_batch);
     long z = entry % plan.batch[2], y = entry / plan.batch[2] % plan.batch[1];
@@ -50,11 +63,13 @@ SERIAL_KERNEL void run(const Plan given, global const ELEMENT *a, global const E
       long b_at = x * plan.b_batch[0] + y * plan.b_batch[1] + z * plan.b_batch[2];
       long c_at = (((part * entries + entry) * plan.m + i) * plan.n + j) * PARTS;
       multiply_block(&plan, a + plan.a_start + a_at + i * plan.a_row + k * plan.a_column,
-                     b + plan.b_start + b_at + k * plan.b_row + j * plan.b_column,
-                     MIN(plan.task_m, plan.m - i), MIN(plan.task_n, plan.n - j),
+                     b + plan.b_start + b_at + k * plan.b_row + j * plan.b_column, bottom - i, n,
                      MIN(plan.task_k, plan.k - k), c + plan.c_start + c_at,
                      plan.task_k < plan.k ? partials + c_at : 0,
                      scratch + get_global_id(0) * plan.scratch);
+      if (plan.is_symmetric)
+        mirror(c + plan.c_start + entry * plan.m * plan.n * PARTS, plan.n, max(i, j + n),
+               bottom, j, n);
       if (++z == plan.batch[2]) z = 0, y++;
       if (y == plan.batch[1]) y = 0, x++;
     }

@@ -141,6 +141,26 @@ def test_selecting_without_a_full_sort(flaw, monkeypatch):
     same(xp.quantile(x, [0.9, 1], method="lower"), np.quantile(data, [0.9, 1], method="lower"))
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "float32", "uint64", "float64"])
+@pytest.mark.parametrize(("shape", "axis"), [((3, 1100), 1), ((2070, 2), 0), ((300_001,), 0)])
+def test_partitions_near_an_end(dtype, shape, axis):
+    plain, n = random(shape, dtype), shape[axis]
+    for data in plain, np.sort(plain, axis), plain if dtype == "bool" else awkward(shape, dtype):
+        order, x = np.argsort(data, axis, stable=True), xp.asarray(data)
+        for rank in 0, 2, n // 300, -1, -(n // 300):
+            found, end = np.array(xp.argpartition(x, rank, axis)), rank + (rank >= 0)
+            parts = [np.split(z, [end], axis) for z in (found, order)]
+            for ours, wanted in zip(*parts):  # both sides hold what a stable sort puts there
+                assert np.array_equal(np.sort(ours, axis), np.sort(wanted, axis))
+            assert np.array_equal(found.take(rank, axis), order.take(rank, axis))
+            moved = np.array(xp.partition(x, rank, axis))
+            for ours, wanted in zip(np.split(moved, [end], axis), parts[1]):
+                both = ours, np.take_along_axis(data, wanted, axis)
+                np.testing.assert_array_equal(*(np.sort(z, axis, stable=True) for z in both))
+            ranked = np.take_along_axis(data, order, axis)
+            np.testing.assert_array_equal(moved.take(rank, axis), ranked.take(rank, axis))
+
+
 def test_lexsort_and_partition():
     keys = random((3, 2, 50), "int32") % 3
     same(xp.lexsort(xp.asarray(keys)), np.lexsort(keys))

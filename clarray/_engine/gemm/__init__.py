@@ -12,6 +12,9 @@ from .grid import ALIGNMENT as ALIGNMENT
 from .problem import MAX_BATCH_RANK, with_operands_swapped
 from .problem import Launcher as Launcher
 
+# For many results from tiny matrices, a CPU's matrix kernels spend their time between matrices.
+_TINY, _MANY = 32, 1 << 12
+
 
 class Arrangement(NamedTuple):
     """A product with as few batch axes as its strides allow, and the same result in memory."""
@@ -63,6 +66,9 @@ def is_a_reduction(device: Device, plan: Arrangement) -> bool:
     rows, columns = plan.c.shape[-2:]
     if rows > 1 and columns > 1:
         return False
+    is_tiny = rows * columns * plan.a.shape[-1] <= _TINY and plan.c.size >= _MANY
+    if is_tiny and device.style == "cpu":
+        return True
     rung = thin if device.style == "gpu" else streamed
     return rows == columns or not rung.applies(plan.a, plan.b)
 

@@ -18,6 +18,10 @@ from .problem import MAX_BATCH_RANK
 _STARTS = struct.Struct("3q")
 _SMALL_SCRATCH = 1 << 18  # bytes
 
+# Of a matrix times its own transpose, only the lower parts of some bands of columns are computed.
+_BANDS = 6
+_WORTH_MIRRORING = 96  # products in a sum, from which copying it is quicker than computing it
+
 # The costs that decide how a product is cut up, in vector multiply-adds.
 _READ_A, _READ_B = 1.0, 1.5  # bringing in one value
 _STREAM = 0.25  # the same, when it is only read, in order
@@ -98,6 +102,11 @@ def steps(x: Layout, parts: int) -> Shape:
     return missing + tuple(parts * (s if n > 1 else 1) for n, s in zip(x.shape, x.strides))
 
 
+def _are_transposes(a: Layout, b: Layout) -> bool:
+    pairs = (a.shape, b.shape), (a.strides, b.strides)
+    return all(x == (*y[:-2], y[-1], y[-2]) for x, y in pairs)
+
+
 @cache
 def _task_counter(device: Device) -> cl.Buffer:
     """Return a counter that every launch finds at zero, and leaves so."""
@@ -126,16 +135,22 @@ class Launch:
     ) -> None:
         whole = extent(a, b)
         *counts, splits = map(ceil_div, whole, task)
-        tasks = math.prod(counts) * splits
-        workers = min(device.compute_units, tasks)
+        workers = min(device.compute_units, math.prod(counts) * splits)
         scratch = round_up(blocking.scratch, 4096 // kind.sum_bytes)  # threads share no page
-        fields = [*((1,) * MAX_BATCH_RANK + a.shape[:-2])[-MAX_BATCH_RANK:], *whole[1:]]
-        fields += [*steps(a, kind.parts), *steps(b, kind.parts), *task, *counts, tasks]
-        fields += blocking._replace(scratch=scratch)
         sums = whole.batch * whole.m * whole.n * kind.parts
 
+        def pack(task: Task, is_symmetric: bool) -> bytes:
+            counts = [*map(ceil_div, whole, task)]
+            fields = [*((1,) * MAX_BATCH_RANK + a.shape[:-2])[-MAX_BATCH_RANK:], *whole[1:]]
+            fields += [*steps(a, kind.parts), *steps(b, kind.parts), *task, *counts[:3]]
+            fields += [math.prod(counts), *blocking._replace(scratch=scratch), is_symmetric]
+            return struct.pack(f"{len(fields)}q", *fields)
+
         self.device, self.program, self.parts = device, program, kind.parts
-        self.fields = struct.pack(f"{len(fields)}q", *fields)
+        self.fields = self.symmetric_fields = pack(task, False)
+        if splits == 1 and whole.k >= _WORTH_MIRRORING and _are_transposes(a, b):
+            band = round_up(ceil_div(whole.n, _BANDS), 4 * kind.lanes // kind.parts)
+            self.symmetric_fields = pack(task._replace(n=min(task.n, band)), True)
         self.workers, self.counter = (workers,), _task_counter(device)
         self.scratch_bytes = workers * scratch * kind.sum_bytes
         self.scratch = _small_scratch(device) if self.scratch_bytes <= _SMALL_SCRATCH else None
@@ -148,8 +163,8 @@ class Launch:
         parts, workers = self.parts, self.workers
         scratch = self.scratch or allocate(self.device, self.scratch_bytes)
         partials = allocate(self.device, self.partials_bytes) if self.partials_bytes else scratch
-        starts = _STARTS.pack(a_at * parts, b_at * parts, c_at * parts)
-        plan = starts + self.fields
+        fields = self.symmetric_fields if a is b and a_at == b_at else self.fields
+        plan = _STARTS.pack(a_at * parts, b_at * parts, c_at * parts) + fields
         self.program["run"].launch(workers, (1,), plan, a, b, c, partials, scratch, self.counter)
         if self.partials_bytes:
             start = struct.pack("q", c_at * parts)

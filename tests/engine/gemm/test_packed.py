@@ -5,7 +5,9 @@ import math
 import numpy as np
 import pytest
 from gemm_support import TRANSPOSITIONS, check, cpu_runner, dtype_named, multiply, operands, random
+from support import same
 
+import clarray as xp
 from clarray._engine.gemm import packed
 from clarray._engine.gemm.cpu import Processor
 from clarray._engine.gemm.tasks import Task, divide
@@ -117,3 +119,16 @@ def test_large_products_keep_every_thread_busy(whole, workers):
     tasks = math.prod(-(-size // piece) for size, piece in zip(whole, task))
     assert tasks / (workers * math.ceil(tasks / workers)) > 0.85
     assert task.k >= whole.k or tasks <= 16 * workers
+
+
+@pytest.mark.parametrize("name", ["float16", "float32", "complex64", "int8"])
+@pytest.mark.parametrize("shape", [(1, 100), (7, 300), (65, 96), (403, 700), (2, 3, 150, 97)])
+def test_a_matrix_times_its_own_transpose_is_mirrored(name, shape):
+    """Small whole numbers, so that every sum is exact."""
+    rng = np.random.default_rng(0)
+    a = rng.integers(-1, 2, shape) + (name == "complex64" and 1j * rng.integers(-1, 2, shape))
+    expected = (a @ a.mT).astype(name)
+    for x in xp.asarray(a.astype(name)), xp.asarray(a.mT.astype(name, "C")).mT:
+        same(x @ x.mT, expected)
+        same(x[..., ::-1, :] @ x[..., ::-1, :].mT, expected[..., ::-1, ::-1])
+        same(x[..., 1:, :] @ x[..., :-1, :].mT, expected[..., 1:, :-1])  # which is not symmetric

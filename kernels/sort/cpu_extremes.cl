@@ -1,0 +1,106 @@
+// Partitions rows at a rank near one end. Each work-item takes a run of rows.
+//
+// A heap holds the best `count` elements so far, and vectors of the others are compared with its
+// worst. Those that are left go to the end of the row in a stable sort's order, and trade places
+// with what was there. Places count from that end, and keys are inverted if it is the high one.
+
+#include "fusion/lanes.h"
+#include "sort/keys.h"
+
+#define PIECES 64
+#define PIECE_STEP 39  // pieces are taken out of order, or in sorted data every element would count
+
+typedef struct {
+  long offset, rows, n, count, largest, run;
+} Args;
+
+typedef struct {
+  KEY key;
+  long place;
+} Entry;
+
+#if INDICES
+typedef long Result;
+#define RESULT_AT(position) (position)
+#else
+typedef RAW Result;
+#define RESULT_AT(position) source[position]
+#endif
+
+#define TURNED(i) (args.largest ? args.n - 1 - (i) : (i))
+
+INLINE bool precedes(Entry a, Entry b) {
+  return a.key < b.key || (a.key == b.key && a.place < b.place);
+}
+
+// Puts an entry at `i` or below it, in a heap that has its worst at the top.
+INLINE void sink(Entry *heap, int size, int i, Entry entry) {
+  PLAIN_LOOP for (int child; (child = 2 * i + 1) < size; i = child) {
+    child += child + 1 < size && precedes(heap[child], heap[child + 1]);
+    if (!precedes(entry, heap[child])) break;
+    heap[i] = heap[child];
+  }
+  heap[i] = entry;
+}
+
+// Leaves the best entries of a row in `heap`, in order.
+INLINE void choose(global const RAW *source, Order order, Args args, Entry *heap) {
+#define ENTRY(position) ((Entry){key_of(source[position], order) ^ inversion, TURNED(position)})
+  KEY inversion = -args.largest;
+  int count = args.count;
+  PLAIN_LOOP for (int i = count - 1; i >= 0; i--) sink(heap, count, i, ENTRY(TURNED(i)));
+
+  long first = args.largest ? 0 : count, others = args.n - count;
+  long length = (others + PIECES * W - 1) / (PIECES * W) * W;
+  PLAIN_LOOP for (int piece = 0; piece < PIECES; piece++) {
+    long i = first + piece * PIECE_STEP % PIECES * length, end = min(i + length, first + others);
+    PLAIN_LOOP for (; i < end; i += W) {
+      if (i + W <= end) {
+        VECTOR(KEY) keys = ENCODE(CONVERT(KEY, VECTOR(vload)(0, source + i)));
+        keys = CANONICAL(keys) ^ inversion;
+        bool wins_ties = min(TURNED(i), TURNED(i + W - 1)) < heap[0].place;
+        if (!any(wins_ties ? keys <= heap[0].key : keys < heap[0].key)) continue;
+      }
+      PLAIN_LOOP for (long j = i; j < min(i + W, end); j++) {
+        Entry entry = ENTRY(j);
+        if (precedes(entry, heap[0])) sink(heap, count, 0, entry);
+      }
+    }
+  }
+  PLAIN_LOOP for (int size = count - 1; size > 0; size--) {
+    Entry last = heap[size];
+    heap[size] = heap[0];
+    sink(heap, size, 0, last);
+  }
+}
+
+CPU_KERNEL void run(global const RAW *source, global Result *target, Order order, Args args) {
+  long row = get_global_id(0) * args.run, end = min(row + args.run, args.rows);
+  source += args.offset + row * args.n, target += row * args.n;
+  PLAIN_LOOP for (; row < end; row++, source += args.n, target += args.n) {
+    Entry heap[MOST];
+    choose(source, order, args, heap);
+
+    PLAIN_LOOP for (long i = 0; i < args.n; i += W) {
+      long at = min(i, args.n - W);
+#if INDICES
+      VECTOR(vstore)(at + LANE_NUMBERS, 0, target + at);
+#else
+      VECTOR(vstore)(VECTOR(vload)(0, source + at), 0, target + at);
+#endif
+    }
+
+    bool stays[MOST];
+    PLAIN_LOOP for (int i = 0; i < args.count; i++) stays[i] = false;
+    PLAIN_LOOP for (int i = 0; i < args.count; i++)
+      if (heap[i].place < args.count) stays[heap[i].place] = true;
+    PLAIN_LOOP for (int i = 0, leaving = 0; i < args.count; i++) {
+      long position = TURNED(heap[i].place);
+      target[TURNED(i)] = RESULT_AT(position);
+      if (heap[i].place < args.count) continue;
+      while (stays[leaving]) leaving++;
+      target[position] = RESULT_AT(TURNED(leaving));
+      leaving++;
+    }
+  }
+}
