@@ -21,14 +21,11 @@ from ._array import indexing as _indexing, printing as _printing
 from ._array.export import _unpickle
 from ._array.fallback import FallbackError, FallbackWarning
 from ._array.ndarray import ndarray
-from ._namespace.borrowed import (
-    apply_along_axis, histogram2d, histogramdd, piecewise, polyder, polyfit, polyint, roots,
-    trim_zeros, unwrap,
-)
-from ._namespace.calculus import cross, diff, ediff1d, gradient, polyval, trapezoid
+from ._namespace.borrowed import apply_along_axis, piecewise, polyder, polyint, roots
+from ._namespace.calculus import cross, diff, ediff1d, gradient, polyval, trapezoid, unwrap
 from ._namespace.closeness import allclose, array_equal, array_equiv, isclose
 from ._namespace.complex_parts import angle, imag, iscomplex, isreal, real
-from ._namespace.counting import bincount, histogram, histogram_bin_edges
+from ._namespace.counting import bincount, histogram, histogram2d, histogram_bin_edges, histogramdd
 from ._namespace.covariance import average, corrcoef, cov
 from ._namespace.creation import (
     array, asanyarray, asarray, ascontiguousarray, asfortranarray, copy, copyto, empty, empty_like,
@@ -83,6 +80,7 @@ from ._namespace.matrices import (
 )
 from ._namespace.miscellany import (
     asarray_chkfinite, bartlett, blackman, hamming, hanning, ravel_multi_index, real_if_close,
+    trim_zeros,
 )
 from ._namespace.nan_statistics import (
     nanargmax, nanargmin, nanmax, nanmean, nanmin, nanprod, nanstd, nansum, nanvar,
@@ -112,6 +110,7 @@ from ._runtime.discovery import devices
 from ._runtime.faults import DeviceLostError
 from ._runtime.options import options
 from ._runtime.profiling import profile
+from .linalg._polyfit import polyfit
 
 __version__ = "0.1.0"
 __array_api_version__ = "2025.12"

@@ -98,6 +98,8 @@ def _changeable(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     """Return the arguments that a function might write to: all, unless it is known not to."""
     if isinstance(function, np.ufunc):
         return args[function.nin :], kwargs
+    if isinstance(getattr(function, "__self__", None), np.ufunc) and function.__name__ != "at":
+        return args[1:], kwargs
     if getattr(function, "__module__", None) in ("numpy.fft", "numpy.linalg"):
         return args[2:], kwargs
     return args, kwargs

@@ -20,12 +20,7 @@ def _borrowed(twin: Callable[..., Any]) -> Callable[..., Any]:
 
 
 apply_along_axis = _borrowed(np.apply_along_axis)
-histogram2d = _borrowed(np.histogram2d)
-histogramdd = _borrowed(np.histogramdd)
 piecewise = _borrowed(np.piecewise)
 polyder = _borrowed(np.polyder)
-polyfit = _borrowed(np.polyfit)
 polyint = _borrowed(np.polyint)
 roots = _borrowed(np.roots)
-trim_zeros = _borrowed(np.trim_zeros)
-unwrap = _borrowed(np.unwrap)

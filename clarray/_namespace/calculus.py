@@ -1,5 +1,6 @@
 """Differences, gradients, integrals and polynomials of sampled values."""
 
+import math
 import operator
 from typing import Any
 
@@ -13,8 +14,10 @@ from .._array.transfer import host_array
 from .._array.views import stretched
 from .._engine.dtypes import BOOL, FLOAT64, kind
 from .creation import empty_like, zeros_like
+from .cumulative import cumsum
 from .joining import concatenate
 from .manipulation import moveaxis, ravel, section
+from .searching import where
 from .statistics import sum
 
 
@@ -45,6 +48,24 @@ def ediff1d(x: Any, /, to_end: Any = None, to_begin: Any = None) -> ndarray:
     x = ravel(x)
     pieces = [p for p in (to_begin, x[1:] - x[:-1], to_end) if p is not None]
     return concatenate(pieces, None, dtype=x.dtype) if len(pieces) > 1 else pieces[0]
+
+
+@implements(np.unwrap)
+def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = math.tau) -> ndarray:
+    """Add multiples of `period` so that no step is over half of it, unless under `discont`."""
+    p = as_array(p)
+    steps = diff(p, axis=axis)
+    dtype = np.result_type(steps.dtype, period.dtype if isinstance(period, ndarray) else period)
+    is_whole = kind(dtype) in "iu"
+    half = period // 2 if is_whole else period / 2
+    wanted = (steps - -half) % period + -half
+    if not is_whole or period % 2 == 0:  # a step of exactly half the period keeps its sign
+        wanted = where((wanted == -half) & (steps > 0), half, wanted)
+    is_small = abs(steps) < (period / 2 if discont is None else discont)
+    result, axis = convert(p, dtype, copy=True), normalize_axis_index(axis, p.ndim)
+    shifts = cumsum(where(is_small, 0, wanted - steps), axis)
+    section(result, axis, 1)[...] = section(p, axis, 1) + shifts
+    return result
 
 
 def _spacing(given: Any, f: ndarray) -> Any:

@@ -1,12 +1,13 @@
 """Counting and summing elements by bin."""
 
+import math
 import operator
 from typing import Any
 
 import numpy as np
 
 from .._array.apply import apply
-from .._array.convert import as_array, common_device, convert, filled
+from .._array.convert import as_array, as_arrays, common_device, convert, filled
 from .._array.fallback import fallback
 from .._array.fancy import apply_at, assign, pick, sorted_by
 from .._array.ndarray import ndarray
@@ -90,15 +91,14 @@ def _samples(a: Any, bins: Any, weights: Any) -> tuple[ndarray, ndarray | None]:
     return vector(x), None if weights is None else vector(weights)
 
 
-def _host_edges(x: ndarray, bins: Any, limits: Any) -> np.ndarray:
-    """Return the edges for a number of bins, which depend only on the extremes of the data."""
+def _extremes(x: ndarray, bins: Any, limits: Any) -> tuple[np.ndarray, Any]:
+    """Return on the host all of the data that the edges depend on, and the limits."""
     extremes = []
     if limits is not None:
         limits = [np.asarray(end)[()] if end.__class__ is ndarray else end for end in limits]
     elif x.size and not np.ndim(bins):
         extremes = [x.min(), x.max()]
-    ends = np.array([np.asarray(end) for end in extremes], x.dtype)
-    return np.histogram_bin_edges(ends, host_array(bins), limits)
+    return np.array([np.asarray(end) for end in extremes], x.dtype), limits
 
 
 @implements(np.histogram_bin_edges)
@@ -109,7 +109,8 @@ def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any 
         reason = "rules that choose the number of bins have no device implementation"
         return fallback(np.histogram_bin_edges, (x, bins, range, weights), {}, reason)
     if bins.__class__ is not ndarray or bins.ndim != 1:
-        return as_array(_host_edges(x, bins, range), x.device)
+        ends, limits = _extremes(x, bins, range)
+        return as_array(np.histogram_bin_edges(ends, host_array(bins), limits), x.device)
     if (bins[:-1] > bins[1:]).any():
         raise ValueError("`bins` must increase monotonically, when an array")
     return bins
@@ -161,3 +162,71 @@ def histogram(
     if density:
         totals = totals / convert(edges[1:] - edges[:-1], FLOAT64) / totals.sum()
     return totals, edges
+
+
+def _edges_of(x: ndarray, bins: Any, limits: Any) -> ndarray:
+    """Return the edges that `histogramdd` uses for one coordinate."""
+    if bins.__class__ is ndarray and bins.ndim:
+        return histogram_bin_edges(x, bins)
+    bins = bins.item() if bins.__class__ is ndarray else bins
+    ends, limits = _extremes(x, bins, limits)
+    return as_array(np.histogramdd(ends[:, None], [bins], [limits])[1][0], x.device)
+
+
+@implements(np.histogramdd)
+def histogramdd(
+    sample: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+) -> tuple[ndarray, list[ndarray]]:
+    """Do what `histogram` does for points: the rows of a matrix, or a sequence of coordinates.
+
+    `bins` and `range` may have an entry for each coordinate. The totals are float64.
+    """
+    is_matrix = len(getattr(sample, "shape", ())) == 2
+    given = [sample] if hasattr(sample, "shape") or not np.ndim(sample[0]) else sample
+    *arrays, masses = as_arrays(*given, given[0] if weights is None else weights)
+    device, dtype = masses.device, canonical(np.result_type(*(x.dtype for x in arrays)))
+    weights = None if weights is None else masses
+    if reason := obstacle(device, FLOAT64):
+        return fallback(np.histogramdd, (sample, bins, range, density, weights), {}, reason)
+    columns = [convert(x, dtype) for x in (arrays[0].T if is_matrix else arrays)]
+    if len({x.shape for x in columns}) != 1 or columns[0].ndim != 1:
+        raise ValueError(f"coordinates must be vectors of one length: {[x.shape for x in arrays]}")
+    if kind(dtype) == "c":
+        raise TypeError("a histogram takes real values")
+    bins = bins if isinstance(bins, list | tuple) or np.ndim(bins) else [bins] * len(columns)
+    limits = [None] * len(columns) if range is None else range
+    if not len(columns) == len(bins) == len(limits):
+        raise ValueError(f"bins and range need an entry for each of {len(columns)} coordinates")
+
+    edges = [*map(_edges_of, columns, bins, limits)]
+    shape = checked_shape([own.size - 1 for own in edges], FLOAT64)
+    count = math.prod(shape)
+    which: Any = 0
+    inside: Any = count > 0
+    for x, own in zip(columns, edges):
+        which = which * (own.size - 1) + search(own[1:-1], x, True)
+        inside = inside & (x >= own[0]) & (x <= own[-1])
+    which = apply(_WHERE, inside, which, count)
+    totals = convert(bincount(which, weights, count + 1)[:-1], FLOAT64).reshape(shape)
+    if density:
+        whole = totals.sum()
+        for axis, own in enumerate(edges):
+            totals = totals / (own[1:] - own[:-1]).reshape(-1, *[1] * (len(edges) - 1 - axis))
+        totals = totals / whole
+    return totals, edges
+
+
+@implements(np.histogram2d)
+def histogram2d(
+    x: Any,
+    y: Any,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: Any = None,
+) -> tuple[ndarray, ndarray, ndarray]:
+    """Return `histogramdd` of two coordinates, and the edges of each. `bins` may serve for both."""
+    if (isinstance(bins, list | tuple) or np.ndim(bins)) and len(bins) not in (1, 2):
+        bins = [bins, bins]
+    totals, (across, down) = histogramdd([x, y], bins, range, density, weights)
+    return totals, across, down

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from .._array.convert import as_array, as_arrays, convert
 from .._array.ndarray import ndarray
@@ -32,6 +33,23 @@ def real_if_close(x: Any, /, tol: float = 100) -> ndarray:
     if kind(x.dtype) != "c":
         return x
     return x.real if (abs(x.imag) < (tol * finfo(x).eps if tol > 1 else tol)).all() else x
+
+
+@implements(np.trim_zeros)
+def trim_zeros(filt: Any, trim: str = "fb", axis: Any = None) -> ndarray:
+    """Return a view without the slices of zeros at the front ("f") or back ("b") of some axes."""
+    x, trim = as_array(filt), trim.lower()
+    if trim not in ("f", "b", "fb", "bf"):
+        raise ValueError(f"trim must be 'f', 'b' or 'fb', not {trim!r}")
+    key = [slice(None)] * x.ndim
+    for a in range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim):
+        used = (x != 0).any(tuple(other for other in range(x.ndim) if other != a))
+        if not used.any():
+            key[a] = slice(0)
+            continue
+        start = int(used.argmax()) if "f" in trim else 0
+        key[a] = slice(start, used.size - int(used[::-1].argmax()) if "b" in trim else None)
+    return x[tuple(key)] if x.ndim else x
 
 
 @implements(np.ravel_multi_index)

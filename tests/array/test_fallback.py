@@ -24,12 +24,12 @@ def on_host(function, *args, **kwargs):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda x: np.unwrap(x * 4, period=3),
-        lambda x: np.polyfit(x[0], x[1], 2),
+        lambda x: np.add.reduceat(x, [0, 4], 1),
+        lambda x: np.polyder(x[0], 2),
         lambda x: np.apply_along_axis(lambda row: row[::2] * 2, 1, x),
         lambda x: np.piecewise(x, [x < 0], [np.negative, 7]),
         lambda x: np.packbits(x > 0, axis=1),
-        lambda x: np.histogram2d(x[0], x[1], 3)[0],
+        lambda x: np.polydiv(x[0], x[1, :2])[0],
         lambda x: np.sort_complex(x[0]),
         lambda x: np.emath.sqrt(x),
         lambda x: np.linalg.eigvals(x[:, :4]),
@@ -97,7 +97,7 @@ def test_read_only_arguments_stay_so():
 
 def test_views_of_an_argument_are_views_or_read_only():
     x, host = xp.asarray([0, 0, 1, 2, 0]), np.arange(3)
-    np.trim_zeros(x)[0] = 7
+    on_host(np.trim_zeros, x)[0] = 7
     same(x, np.array([0, 0, 7, 2, 0]))
     assert on_host(lambda y: y, x) is x
     for lost in (on_host(lambda y: y.view(np.uint8), x), on_host(lambda y, z: z[1:], x, host)):
@@ -114,10 +114,10 @@ def test_arrays_in_other_containers():
 @needs_fp64
 def test_policies_name_the_function_and_the_reason():
     x = xp.ones(3)
-    with xp.options(fallback="raise"), pytest.raises(xp.FallbackError, match=r"unwrap.*no device"):
-        np.unwrap(x)
-    with xp.options(fallback="warn"), pytest.warns(xp.FallbackWarning, match="unwrap"):
-        np.unwrap(x)
+    with xp.options(fallback="raise"), pytest.raises(xp.FallbackError, match=r"roots.*no device"):
+        np.roots(x)
+    with xp.options(fallback="warn"), pytest.warns(xp.FallbackWarning, match="roots"):
+        np.roots(x)
 
 
 @needs_fp64
@@ -132,7 +132,7 @@ def test_numpys_keywords_stay_on_the_device():
 
 def test_unknown_keywords_are_refused():
     x = xp.ones(3)
-    for call in (np.sum, xp.sum, np.add.reduce, np.unwrap, lambda x, **k: x.sum(**k)):
+    for call in (np.sum, xp.sum, np.add.reduce, np.roots, lambda x, **k: x.sum(**k)):
         with pytest.raises(TypeError, match="colour"):
             call(x, colour=1)
 

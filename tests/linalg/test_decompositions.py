@@ -231,3 +231,11 @@ def test_cond(p):
     a[1] = np.diag([1, 0, 1, 1])
     a[2] = 0
     close(on_device(np.linalg.cond, a, p=p), np.linalg.cond(a, p))
+
+
+@needs_opencl
+def test_polyfit_finds_a_polynomial_and_warns_of_too_few_points():
+    x = random(50_000, "float64")
+    close(np.polyfit(xp.asarray(x), 2 * x**2 - 3, 2), np.array([2.0, 0, -3]), 64)
+    with pytest.warns(np.exceptions.RankWarning):
+        xp.polyfit([1, 1, 2], [0, 1, 2], 2)

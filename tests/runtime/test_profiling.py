@@ -19,7 +19,7 @@ def test_the_trace_has_every_event_in_order(tmp_path, monkeypatch):
     with xp.options(fallback="allow"), xp.profile() as profile:
         x = xp.asarray(np.arange(5, dtype=np.int32))
         fresh(x, size=1)
-        np.asarray(x), xp.trim_zeros(x)
+        np.asarray(x), xp.polyder(x)
     elapsed = (time.perf_counter() - start) * 1e6
     profile.export_trace(tmp_path / "trace.json")
 
@@ -32,7 +32,7 @@ def test_the_trace_has_every_event_in_order(tmp_path, monkeypatch):
         ("compile custom", "MainThread"),
         ("custom", str(DEVICE)),
         ("transfer to the host", "MainThread"),
-        ("fallback trim_zeros", "MainThread"),
+        ("fallback polyder", "MainThread"),
     ]
     assert slices[0]["args"] == {"bytes": 20}
     for event, following in pairwise(slices[:5]):

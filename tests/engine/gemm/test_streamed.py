@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from gemm_support import TRANSPOSITIONS, check, cpu_runner, multiply, operands
-from support import DEVICE
+from support import DEVICE, same
 
+import clarray as xp
 from clarray._engine.gemm import streamed
 
 run = cpu_runner(streamed.launcher)
@@ -39,3 +40,13 @@ def test_what_follows_a_row_is_not_part_of_it():
     a, b = operands(9, 1, 40, "float32")
     a[:, 37:], b[37:] = np.nan, np.inf
     assert np.isfinite(multiply(run, a[:, :37], b[:37])).all()
+
+
+@pytest.mark.parametrize("name", ["float16", "float32", "int8", "bool"])
+def test_many_tiny_products_are_one_fused_sum(name):
+    a, v = (np.random.default_rng(n).integers(0, 3, (2000, 3, n)).astype(name) for n in (3, 1))
+    x, y = xp.asarray(a), xp.asarray(v)
+    with xp.profile() as profile:
+        same(x @ y, a @ v)
+        same(y.mT @ x, v.mT @ a)
+    assert "gemm" not in str(profile)
