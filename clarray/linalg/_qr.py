@@ -14,6 +14,7 @@ from .._engine.dtypes import part
 from .._engine.linalg import qr as kernels
 from .._namespace import statistics
 from .._namespace.elementwise import maximum
+from .._namespace.joining import concat
 from .._namespace.matrices import eye, tri, triu
 from .._namespace.numeric import clip
 from .._namespace.searching import where
@@ -28,6 +29,9 @@ from ._stacks import (
 )
 
 _OLD_MODES = {"f": "reduced", "full": "reduced", "e": "economic", "economic": "economic"}
+
+_BLOCK_ROWS, _NARROW = 2048, 64  # the largest block that is factored on its own
+_PART_BYTES = 1 << 22  # of the blocks that are taken together, so that their workspace is reused
 
 
 @implements(np.linalg.qr)
@@ -91,3 +95,22 @@ def factors(x: ndarray, mode: str) -> Any:
     if panels:
         kernels.form_q(panels, block_of(q))
     return QRResult(q, r)
+
+
+def triangle(x: ndarray) -> ndarray:
+    """Return the R of tall matrices, whose rows may have other signs than LAPACK's.
+
+    A CPU factors blocks of rows that stay in its cache, and then their stacked triangles.
+    """
+    *batch, m, n = x.shape
+    if x.device.style != "cpu" or m < 8 * _BLOCK_ROWS or not 0 < n <= _NARROW:
+        return factors(x, "r")
+    together = max(_PART_BYTES // (_BLOCK_ROWS * n * x.itemsize), x.device.compute_units)
+    whole, step = m - m % _BLOCK_ROWS, together * _BLOCK_ROWS
+    pieces = [x[..., whole:, :]]
+    for start in range(0, whole, step):
+        rows = x[..., start : min(start + step, whole), :]
+        count = rows.shape[-2] // _BLOCK_ROWS
+        blocks = reshaped(rows, (*batch, count, _BLOCK_ROWS, n))
+        pieces.append(reshaped(factors(blocks, "r"), (*batch, count * n, n)))
+    return triangle(concat(pieces, axis=-2))

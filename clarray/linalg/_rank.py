@@ -125,7 +125,7 @@ def _lstsq(a: ndarray, b: ndarray, rtol: float) -> tuple[ndarray, ...]:
     scale = _qr.scales(a, (0, 1))[0, 0] if a.size else 1.0  # singular values must not overflow
     a = a * (1 / scale)
     if is_tall and sides <= n:  # the triangle of both poses the same problem, and needs no Q
-        both = _qr.factors(concat([a, b], axis=1), "r")
+        both = _qr.triangle(concat([a, b], axis=1))
         a, b, rest = both[:n, :n], both[:n, n:], both[n:, n:]
     else:
         rest = None

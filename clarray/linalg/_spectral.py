@@ -120,7 +120,7 @@ def _svd(given: ndarray, dtype: np.dtype, full: bool, vectors: bool) -> Any:
         q, r = _qr.factors(x, "complete" if full else "reduced")
         square = r[..., :n, :]
     elif m > n:
-        square = _qr.factors(x, "r")
+        square = _qr.triangle(x)
 
     if not (reason := _jacobi_reason(x, dtype)):
         (values, *sides), fails = _diagonalise(square, True, vectors)

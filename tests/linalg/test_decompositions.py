@@ -239,3 +239,15 @@ def test_polyfit_finds_a_polynomial_and_warns_of_too_few_points():
     close(np.polyfit(xp.asarray(x), 2 * x**2 - 3, 2), np.array([2.0, 0, -3]), 64)
     with pytest.warns(np.exceptions.RankWarning):
         xp.polyfit([1, 1, 2], [0, 1, 2], 2)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("shape", [(16_384, 1), (70_001, 17), (2, 20_000, 3)])
+def test_very_tall_matrices_are_reduced_in_blocks(shape, dtype):
+    a = random(shape, dtype)
+    a[..., :3000, :] = 0  # a whole block without any rank
+    close(on_device(np.linalg.svdvals, a), np.linalg.svdvals(a), 16)
+    if a.ndim == 2:
+        b = a.sum(1) + random(len(a), dtype, 1)
+        for pair in zip(on_device(np.linalg.lstsq, a, b), np.linalg.lstsq(a, b)):
+            close(*pair, 64)
