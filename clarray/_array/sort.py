@@ -80,7 +80,8 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
             result = sort_real(keys, axis, descending, indices, bits)
             return result if indices else convert(result, x.dtype) + low
         try:
-            return wrap(engine.sort_rows(device, contiguous(x), descending, indices, bits))
+            is_copy = not x._layout.is_c
+            return wrap(engine.sort_rows(device, contiguous(x), descending, indices, bits, is_copy))
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     if reason:

@@ -84,12 +84,13 @@ class _Job(NamedTuple):
 
 
 def sort_rows(
-    device: Device, source: Strided, descending: bool, indices: bool, bits: int = 0
+    device: Device, source: Strided, descending: bool, indices: bool, bits: int, is_spare: bool
 ) -> Node:
     """Sort the last axis of C-contiguous real data, or return the int64 positions that would.
 
     NaNs come last in either direction. The data is not empty, and that axis is longer than one.
-    With `bits`, the elements are unsigned and need no more than so many.
+    With `bits`, the elements are unsigned and need no more than so many. A source that `is_spare`
+    fills its buffer, and may be overwritten.
     """
     view = source.layout
     result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
@@ -104,7 +105,8 @@ def sort_rows(
     if n <= _LANES * group:
         _gpu_short(job, group)
     else:
-        _gpu_radix(job, bits)
+        spare = source.buffer if is_spare and not indices else None
+        result.buffer = _gpu_radix(job, bits, spare=spare)
     return result
 
 
@@ -227,8 +229,13 @@ def _digits(bits: int, width: int) -> list[int]:
     return shifts
 
 
-def _gpu_radix(job: _Job, bits: int, cargo: Strided | None = None, ordered: Buffer = None) -> None:
-    """With positions or other `cargo` the target gets those, and the elements go to `ordered`."""
+def _gpu_radix(
+    job: _Job, bits: int, cargo: Strided | None = None, ordered: Buffer = None, spare: Buffer = None
+) -> Buffer:
+    """Sort, and return the target, or a `spare` source with which the passes took turns.
+
+    With positions or other `cargo` the target gets those, and the elements go to `ordered`.
+    """
     device, (elements, offset, _), target, rows, n, order, indices = job
     group, size, carries = gpu_group(device), job.itemsize, indices or bool(cargo)
     count = canonical(np.uint32) if n < 2**31 else UINT64
@@ -269,10 +276,14 @@ def _gpu_radix(job: _Job, bits: int, cargo: Strided | None = None, ordered: Buff
             program["sum"].launch((rows * group * group,), (group,), sums, longs(tiles))
         elif summed:
             sums = scan(device, OPS[np.add], counts.whole, 1, count).buffer
-        moved = destination(ordered if carries else target, size, left)
+        if spare is None:
+            moved = destination(ordered if carries else target, size, left)
+        else:
+            moved = target if elements is spare else spare
         placed = destination(target, cargo_size, left) if carries else None
         program["move"].launch(*launch, elements, moved, sums, carried, placed, order, args)
         elements, offset, carried, start = moved, 0, placed, 0
+    return target if spare is None else elements
 
 
 def search(device: Device, table: Strided, wanted: Strided, right: bool, finds: bool) -> Node:

@@ -71,6 +71,8 @@ def arange(
         start, stop = None, start
     if stop is None:
         raise TypeError("arange needs a value to stop at")
+    if start is None and dtype is None and type(stop) is type(step) is int and step == 1:
+        return index_sums(device, checked_shape(max(stop, 0), INT64), (1,))
     given = 0 if start is None else start, stop, 1 if step is None else step
     start, stop, step = (v if type(v) in (int, float) else host_array(v)[()] for v in given)
     if dtype is None:

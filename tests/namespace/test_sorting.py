@@ -57,6 +57,16 @@ def test_radix_kernels():
     same(xp.argsort(xp.asarray(data)), np.argsort(data, stable=True))
 
 
+@pytest.mark.parametrize("dtype", ["int8", pytest.param("float16", marks=pytest.mark.gpu_kernels)])
+def test_a_radix_sort_may_overwrite_its_own_copy_only(dtype):
+    """These dtypes take an odd and an even number of passes."""
+    data = awkward((4200, 2), dtype)
+    x = xp.asarray(data)
+    same(xp.sort(x, axis=0), np.sort(data, 0, stable=True))
+    same(xp.sort(x.reshape(-1)[:4200]), np.sort(data.ravel()[:4200], stable=True))
+    same(x, data)
+
+
 @pytest.mark.parametrize(
     ("dtype", "low", "spread"),
     [("int64", -(2**63), 2**32 - 1), ("int64", -9, 2**32), ("uint64", 2**64 - 300, 299)],
