@@ -21,6 +21,7 @@ _WARP = 32
 _SHORT = 5  # steps
 TILES = {"gpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 8}, "cpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 4}}
 _CPU_WORK = 4096  # the least work, in chunks times steps, that is worth handing to a thread
+_LONG_ROW = 512  # elements, of which few share a cache line with another row
 _CPU_SHORT_ROW = 8  # below this, gathering full chunks beats loading mostly empty ones
 
 
@@ -89,11 +90,13 @@ def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) ->
         per_group = fields["run"] = min(share, parameters["RUN"])
     is_narrow = views[target].dtype.itemsize <= 2
     macros = {"GROUP": group, "IS_SHORT": is_narrow and len(steps) <= _SHORT}
-    return Plan(
-        device,
-        steps,
-        form,
-        fields,
-        (ceil_div(chunks, per_group), group),
-        lambda bare: generate(bare, form, fields) + define(macros) + kernel_text("fusion/map.cl"),
-    )
+    written = sum(view.nbytes for view in views[target:])
+    is_stream = not gpu and not tile[0] and space.length >= _LONG_ROW
+    uncached = is_stream and 0 < parameters.get("UNCACHED_MIB", 0) << 20 <= written
+
+    def source(bare: Sequence[Step]) -> str:
+        head = define({"UNCACHED": uncached}) + generate(bare, form, fields)
+        return head + define(macros) + kernel_text("fusion/map.cl")
+
+    launch = ceil_div(chunks, per_group), group
+    return Plan(device, steps, form, fields, launch, source, uncached)

@@ -96,7 +96,9 @@ FAMILIES = {
         f"all|{_DTYPE}", {"STREAMS": (4, 8, 16), "RESULTS_BYTES": _powers(4 << 10, 64 << 10)}
     ),
     "elementwise": Family(
-        f"all|{_DTYPE}", {"GROUP": _powers(32, 256), "RUN": _powers(128, 32768)}, _group_fits
+        f"all|{_DTYPE}",
+        {"GROUP": _powers(32, 256), "RUN": _powers(128, 32768), "UNCACHED_MIB": range(1 << 16)},
+        _group_fits,
     ),
     "transpose": Family(
         f"all|{_DTYPE}", {"TILE_ROWS": _powers(4, 256), "TILE_CHUNKS": _powers(1, 32)}

@@ -17,6 +17,15 @@ typedef VECTOR(STORED) __attribute__((aligned(sizeof(STORED)))) F(unaligned);
 #define STORE_VECTOR(x, i, p) VECTOR(vstore)(x, i, (global STORED *)(p))
 #endif
 
+// A result that no cache could hold goes straight to memory, which saves reading its old contents.
+#if UNCACHED
+#define STORE_RESULT(x, i, p)                            \
+  ((size_t)(p) % sizeof(x) ? (void)STORE_VECTOR(x, i, p) \
+                           : __builtin_nontemporal_store(x, (global VECTOR(STORED) *)(p) + i))
+#else
+#define STORE_RESULT STORE_VECTOR
+#endif
+
 #if IS_COMPLEX
 
 typedef struct {
@@ -66,7 +75,7 @@ INLINE void F(store_aligned)(global F(stored) *p, T z, int count) {
 INLINE void F(store_contiguous)(global F(stored) *p, T z, int count) {
   VECTOR(S) low, high;
   ZIP(z, lo, low), ZIP(z, hi, high);
-  if (count == W) STORE_VECTOR(low, 0, p), STORE_VECTOR(high, 1, p);
+  if (count == W) STORE_RESULT(low, 0, p), STORE_RESULT(high, 1, p);
   else F(scatter)(p, LANE_NUMBERS, z, count);
 }
 
@@ -133,7 +142,7 @@ INLINE void F(store_aligned)(global STORED *p, T x, int count) {
   else F(store_part)(p, x, count);
 }
 INLINE void F(store_contiguous)(global STORED *p, T x, int count) {
-  if (count == W) STORE_VECTOR(F(encode)(x), 0, p);
+  if (count == W) STORE_RESULT(F(encode)(x), 0, p);
   else F(store_part)(p, x, count);
 }
 

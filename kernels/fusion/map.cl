@@ -37,6 +37,9 @@ CPU_KERNEL void run(BUFFERS, Args args) {
     }
   }
 #endif
+#if UNCACHED  // such stores are not ordered with the one that says that the work is done
+  __sync_synchronize();
+#endif
 }
 
 #endif

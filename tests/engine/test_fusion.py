@@ -218,3 +218,14 @@ def test_a_loop_of_rolls_needs_few_kernels():
     a, before = random((300, 300), "int32"), set(DEVICE.context.programs)
     same(spread(xp.asarray(a)), spread(a))
     assert len(set(DEVICE.context.programs) - before) <= 5
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "complex64"])
+def test_results_too_large_for_a_cache(dtype):
+    """Rows of odd length, so that only some are aligned for the stores that go past it."""
+    column, row = random((1031, 1), dtype), random(33_001 // np.dtype(dtype).itemsize | 1, dtype, 1)
+    x, expected = xp.asarray(column) + xp.asarray(row), column + row
+    same(x, expected)
+    x.reshape(-1)[3:] -= 1
+    expected.reshape(-1)[3:] -= 1
+    same(x, expected)
