@@ -98,7 +98,8 @@ xp.argsort(x, axis=0) => xp.take_along_axis(x, r, axis=0)
 xp.partition(v, n // 2) => r[n // 2]; xp.partition(x, 2, axis=1) => r[:, 2]
 xp.argpartition(v, n // 2) => v[r[n // 2]]
 xp.argpartition(x, 2, axis=1) => xp.take_along_axis(x, r[:, 2:3], axis=1)
-xp.searchsorted(few, v); xp.searchsorted(ordered, w); xp.digitize(v, few)
+xp.searchsorted(few, v); xp.searchsorted(ordered, w); xp.searchsorted(ordered, ordered[::2])
+xp.digitize(v, few)
 xp.unique(v); xp.unique(labels); xp.unique(labels, return_counts=True); xp.unique_all(v)
 xp.unique_counts(v); xp.unique_inverse(v); xp.unique_values(v) => xp.sort(r)
 xp.isin(v, few); xp.isin(v, w); xp.isin(i, order[:1000])
@@ -121,7 +122,7 @@ xp.matmul(s, s); xp.matmul(stack, stack); xp.dot(x, y[0]); xp.dot(x[:, 0], y); x
 xp.tensordot(x, y, axes=2); xp.inner(v, w); xp.vdot(v, w); xp.vecdot(x, y); xp.matvec(x, y[0])
 xp.vecmat(x[:, 0], y); xp.outer(v[:side], w[:side]); xp.kron(x[::2, ::2], y[:2, :2])
 xp.cross(tall[:, :3], tall[:, 3:6]); xp.einsum("ij,ij->i", x, y); xp.einsum("ij->j", x)
-xp.einsum("bij,bjk->bik", stack, stack); xp.einsum("ni,nj->ij", tall, tall)
+xp.einsum("bij,bjk->bik", stack, stack); xp.einsum("ni,nj->ij", tall, tall); xp.matmul(s, s.T)
 xp.blas.gemm(s, s) ==> s @ s; xp.blas.gemv(x, y[0]) ==> x @ y[0]; xp.blas.dot(v, w) ==> v @ w
 xp.blas.ger(1, x[:, 0], y[0], out) ==> out += xp.outer(x[:, 0], y[0])
 xp.blas.syrk(s) ==> xp.triu(s @ s.T); xp.blas.axpy(2, v, line) ==> line += 2 * v

@@ -6,6 +6,9 @@
 #include "fusion/lanes.h"
 #include "sort/keys.h"
 
+// A CPU first looks just beyond its last answers, which saves most steps for sorted elements.
+#define FOLLOWS (W == 16)
+
 typedef struct {
   long table, n, wanted, count, right, run;
 } Args;
@@ -48,6 +51,9 @@ INLINE Values kept_at(local const KEY *kept, Keys at) {
 #define TABLE_AT(places) values_at(table, places, order)
 #endif
 
+// The lanes of `x` that belong after an element of the table.
+#define PASSES(element) (args.right ? ~before(x, element, order) : before(element, x, order))
+
 #if FINDS
 #define RESULT char
 #else
@@ -64,15 +70,28 @@ void run(global const RAW *table, global const RAW *wanted, global RESULT *place
   barrier(CLK_LOCAL_MEM_FENCE);
 #endif
   long first = get_group_id(0) * args.run + W * get_local_id(0);
+#if FOLLOWS
+  KEY near = 0, reach = 0;  // the places where the next answers lie, if the elements are ascending
+#endif
   for (long end = min(first + args.run, args.count); first < end; first += W * GROUP) {
     index_t count = min(end - first, (long)W);
     Keys low = 0, lanes = AS(KEY, min(LANE_NUMBERS, (indices_t)(count - 1)));
     Values x = values_at(wanted + first * PARTS, lanes, order);
-    for (KEY left = args.n + 1; left > 1; left -= left / 2) {
-      Values middle = TABLE_AT(low + (left / 2 - 1));
-      indices_t onwards = args.right ? ~before(x, middle, order) : before(middle, x, order);
-      low += AS(KEY, onwards) & left / 2;
+    KEY left = args.n + 1;
+#if FOLLOWS
+    if (reach && near && near + reach <= args.n) {
+      Values below = TABLE_AT((Keys)(near - 1)), above = TABLE_AT((Keys)(near + reach - 1));
+      if (all(PASSES(below) & ~PASSES(above))) low = near, left = reach;
     }
+#endif
+    for (; left > 1; left -= left / 2) {
+      Values middle = TABLE_AT(low + (left / 2 - 1));
+      low += AS(KEY, PASSES(middle)) & left / 2;
+    }
+#if FOLLOWS
+    near = low.sf;
+    reach = near - low.s0 < args.n / 64 ? 2 * (near - low.s0) + 4 : 0;
+#endif
 #if FINDS
     Keys key = x.part[0], found = TABLE_AT(min(low, (Keys)(args.n - 1))).part[0];
     low = AS(KEY, found == key) & (KEY)1;

@@ -192,6 +192,15 @@ def test_searchsorted(dtype, side):
     same(xp.searchsorted(table, wanted, side), np.searchsorted(table, wanted, side))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float32", "uint64", "complex64"])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searching_for_nearly_sorted_elements(dtype, side):
+    table = np.sort(np.concatenate([random(9000, dtype), awkward(1000, dtype)]))
+    for wanted in table[::3].copy(), np.repeat(table, 2), np.sort(awkward(5001, dtype)):
+        wanted[::97] = wanted[::97][::-1].copy()
+        same(xp.searchsorted(table, wanted, side), np.searchsorted(table, wanted, side))
+
+
 def test_searchsorted_arguments():
     data = np.array([5, 1, 3], "int8")
     x, order = xp.asarray(data), np.argsort(data)
