@@ -123,8 +123,8 @@ class Selection:
         indexed: set[int] = set()
         for item, axis, source in self.arrays:
             indexed.update(range(axis, axis + (item.ndim if _is_mask(item) else 1)))
-            for k, n in enumerate(item.shape if _is_mask(item) and item.size else ()):
-                if n != self.view.shape[axis + k]:
+            for k, n in enumerate(item.shape if _is_mask(item) else ()):
+                if n and n != self.view.shape[axis + k]:
                     raise IndexError(
                         f"boolean index did not match indexed array along axis {source + k}; size "
                         f"of axis is {self.view.shape[axis + k]} but that of the mask is {n}"

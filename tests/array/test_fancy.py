@@ -267,3 +267,14 @@ def test_at(twin, key, operands):
     apply_at(OPS[twin], x, key, *operands)
     twin.at(expected, key, *operands)
     same(x, expected)
+
+
+def test_an_empty_mask_must_match_on_its_other_axes():
+    x = xp.zeros((2, 3))
+    for shape in (0, 3), (2, 0), (0, 0):
+        assert x[xp.zeros(shape, dtype=bool)].shape == (0,)
+    for shape in (0, 2), (1, 0):
+        with pytest.raises(IndexError, match="did not match"):
+            x[xp.zeros(shape, dtype=bool)]
+        with pytest.raises(IndexError, match="did not match"):
+            x[xp.zeros(shape, dtype=bool)] = 1
