@@ -51,42 +51,45 @@ def pick(x: ndarray, indices: ndarray, axis: int = 0) -> ndarray:
 
 @lru_cache(CACHED)
 def _result_layouts(
-    others: Shape, strides: Shape, place: int, offsets: Layout
+    others: Shape, strides: Shape, place: int, offsets: Layout, keeps_rows: bool
 ) -> tuple[Layout, Layout, Layout]:
     """Return the layouts of all the offsets, and of their parts for other and indexed axes."""
     shape, zeros = others[:place] + offsets.shape + others[place:], (0,) * len(offsets.shape)
     grid = layout(INT64, shape, strides[:place] + zeros + strides[place:])
     indexed = layout(INT64, shape, (0,) * place + offsets.strides + (0,) * (len(others) - place))
-    return layout(INT64, shape), grid, indexed
+    if not keeps_rows:
+        return layout(INT64, shape), grid, indexed
+    steps = tuple(math.prod(others) * step for step in layout(INT64, offsets.shape).strides)
+    return layout(INT64, shape, strides[:place] + steps + strides[place:]), grid, indexed
+
+
+def _keeps_rows(x: ndarray, others: Shape, strides: Shape) -> bool:
+    """Say whether slices stay whole in a result's memory.
+
+    Their number has no say, or sums over a few of them would round unlike those over many.
+    """
+    is_long = math.prod(others) >= _LONG_ROW and node_of(x).device.style == "cpu"
+    return is_long and layout(x.dtype, others, strides).is_dense
 
 
 def _copies_rows(x: ndarray, count: int, others: Shape, strides: Shape) -> bool:
     """Say whether to copy slices at once: a CPU is slow to gather their neighbouring elements."""
-    length = math.prod(others)
-    return (
-        length >= _LONG_ROW
-        and length * count >= _MANY
-        and node_of(x).device.style == "cpu"
-        and layout(x.dtype, others, strides).is_dense
-    )
+    return math.prod(others) * count >= _MANY and _keeps_rows(x, others, strides)
 
 
 def _gather_slices(
     x: ndarray, starts: ndarray, others: Shape, strides: Shape, place: int
 ) -> ndarray:
     """Return what lies at some offsets, and along the other axes from each of those."""
-    node = node_of(x)
-    if others and _copies_rows(x, starts.size, others, strides):
-        steps = tuple(math.prod(others) * step for step in layout(INT64, starts.shape).strides)
-        shape = others[:place] + starts.shape + others[place:]
-        view = layout(x.dtype, shape, strides[:place] + steps + strides[place:])
-        rows = allocate(node.device, view)
-        with lock:
-            copy_rows(node.device, stored(x), contiguous(starts), rows)
-        return wrap(rows)
-    offsets = edge_of(starts)
+    node, offsets = node_of(x), edge_of(starts)
     if others:
-        total, grid, indexed = _result_layouts(others, strides, place, offsets[2])
+        whole = _keeps_rows(x, others, strides)
+        total, grid, indexed = _result_layouts(others, strides, place, offsets[2], whole)
+        if whole and _copies_rows(x, starts.size, others, strides):
+            rows = allocate(node.device, layout(x.dtype, total.shape, total.strides))
+            with lock:
+                copy_rows(node.device, stored(x), contiguous(starts), rows)
+            return wrap(rows)
         terms = (POSITIONS, 0, grid), (offsets[0], offsets[1], indexed)
         offsets = defer(node.device, total, _ADD_OFFSETS, terms).whole
     return wrap(defer_gather((node, x._offset, x._layout), offsets))

@@ -278,3 +278,10 @@ def test_an_empty_mask_must_match_on_its_other_axes():
             x[xp.zeros(shape, dtype=bool)]
         with pytest.raises(IndexError, match="did not match"):
             x[xp.zeros(shape, dtype=bool)] = 1
+
+
+def test_the_number_of_indices_does_not_change_how_a_result_is_summed():
+    data, indices = random((10, 11, 12)), np.random.default_rng(0).integers(0, 10, (100, 10))
+    x, i = xp.moveaxis(xp.asarray(data), 0, -1), xp.asarray(indices)
+    same(x[..., i[:10]], np.moveaxis(data, 0, -1)[..., indices[:10]])
+    same(x[..., i[:10]].sum(-1), np.array(x[..., i].sum(-1))[..., :10])
