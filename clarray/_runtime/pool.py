@@ -1,14 +1,33 @@
 """Reusing device memory: asking the driver for it is slow, and so is filling fresh memory."""
 
+import ctypes
+import mmap
+import sys
 import threading
 from bisect import bisect_left, insort
+from typing import Any
 
+import numpy as np
 import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator, MemoryPool, PooledBuffer
 
 _LARGE = 1 << 20
 _SLACK = 1.25  # a buffer may be this much larger than was asked for
 _GROWTH = 16  # an array that keeps growing gets this fraction more
+_HUGE = 1 << 22  # which surely spans a huge page
+
+
+def _ask_for_huge_pages(queue: cl.CommandQueue, buffer: PooledBuffer, size: int) -> None:
+    """Do for a CPU's new buffer what NumPy does for its arrays. Linux is free to ignore it.
+
+    With small pages, filling a buffer for the first time takes about four times as long.
+    """
+    where: Any = queue, buffer, cl.map_flags.READ, 0, (1,), np.uint8
+    first: Any = cl.enqueue_map_buffer(*where, is_blocking=False)[0]
+    start = first.ctypes.data
+    first.base.release(queue)
+    page = ctypes.c_void_p(start - start % mmap.PAGESIZE)
+    ctypes.CDLL(None).madvise(page, ctypes.c_size_t(size), mmap.MADV_HUGEPAGE)
 
 
 class Pool:
@@ -19,7 +38,8 @@ class Pool:
 
     def __init__(self, queue: cl.CommandQueue, largest: int) -> None:
         """A buffer is not made larger than was asked for beyond `largest` bytes."""
-        self._largest = largest
+        self._queue, self._largest = queue, largest
+        self._has_pages = sys.platform == "linux" and queue.device.type == cl.device_type.CPU
         self._allocator = ImmediateAllocator(queue)
         self._small = MemoryPool(self._allocator)
         self._large: dict[int, MemoryPool] = {}
@@ -56,6 +76,8 @@ class Pool:
                 insort(self._sizes, size)
             buffer = self._large[size].allocate(size)
             self._count()
+            if self._has_pages and size >= _HUGE:
+                _ask_for_huge_pages(self._queue, buffer, size)
             return buffer
 
     def free_held(self) -> None:

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 from support import DEVICE, needs_opencl
 
@@ -33,3 +36,14 @@ def test_a_growing_array_leaves_nothing_behind_and_seldom_needs_new_memory(pool)
         totals.append(pool.managed_bytes)
     assert max(totals) < 9 * MB
     assert len(set(totals)) < 16
+
+
+@pytest.mark.skipif(
+    DEVICE.kind != "cpu" or not Path("/sys/kernel/mm/transparent_hugepage").exists(),
+    reason="needs a CPU device, and Linux with huge pages",
+)
+def test_large_buffers_of_a_cpu_ask_for_huge_pages(pool):
+    buffer = pool.allocate(300 * MB)
+    maps = Path("/proc/self/smaps").read_text()
+    regions = re.findall(r"(?ms)^Size: +(\d+) kB.*?^VmFlags:(.*?)$", maps)
+    assert max(int(size) << 10 for size, flags in regions if " hg" in flags) > buffer.size - MB
