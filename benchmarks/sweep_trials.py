@@ -57,8 +57,7 @@ def _sample(result):
     most = 4000 ** (1 / len(shape))
     some = to_numpy(result[tuple(slice(None, None, -(int(n / most) | 1)) for n in shape)])
     if some.dtype.kind in "fc":
-        # A transform's first element can set the size of its errors, and dwarf all the others.
-        some = np.append(some, to_numpy(result[(slice(1),) * len(shape)]) / 1000)
+        some = np.append(some, to_numpy(result[(slice(1),) * len(shape)]))
     return [np.array(shape), some]
 
 
@@ -91,11 +90,20 @@ def _waiter(library):
     return synchronize if library is clarray else waiter(library)
 
 
+def _comparable(sample):
+    sample = sample.copy()
+    if sample.dtype.kind == "c":  # which parts of an overflow are NaN depends on the order of work
+        sample[~np.isfinite(sample)] = np.nan
+    if sample.ndim:  # a transform's first element can set the size of its errors, and dwarf all
+        sample[-1:] /= 1000
+    return sample
+
+
 def _agree(ours, theirs, dtype):
     def close(got, want):
         if got.shape != want.shape or got.dtype.kind not in "fc":
             return np.array_equal(got, want)
-        want = want.astype(got.dtype)
+        got, want = _comparable(got), _comparable(want.astype(got.dtype))
         tolerance = max(TOLERANCES.get(str(name), 1e-9) for name in (dtype, got.dtype))
         largest = max(float(abs(want[np.isfinite(want)]).max(initial=0)), np.finfo(got.dtype).tiny)
         return np.allclose(got, want, 0, max(tolerance * largest, 1e-30), equal_nan=True)

@@ -22,8 +22,10 @@ def _ask_for_huge_pages(queue: cl.CommandQueue, buffer: PooledBuffer, size: int)
 
     With small pages, filling a buffer for the first time takes about four times as long.
     """
-    where: Any = queue, buffer, cl.map_flags.READ, 0, (1,), np.uint8
-    first: Any = cl.enqueue_map_buffer(*where, is_blocking=False)[0]
+    access: Any = cl.map_flags.READ
+    first: Any = cl.enqueue_map_buffer(
+        queue, buffer, access, 0, (1,), np.dtype(np.uint8), is_blocking=False
+    )[0]
     start = first.ctypes.data
     first.base.release(queue)
     page = ctypes.c_void_p(start - start % mmap.PAGESIZE)
