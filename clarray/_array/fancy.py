@@ -85,7 +85,7 @@ def _gather_slices(
     if others:
         whole = _keeps_rows(x, others, strides)
         total, grid, indexed = _result_layouts(others, strides, place, offsets[2], whole)
-        if whole and _copies_rows(x, starts.size, others, strides):
+        if _copies_rows(x, starts.size, others, strides):
             rows = allocate(node.device, layout(x.dtype, total.shape, total.strides))
             with lock:
                 copy_rows(node.device, stored(x), contiguous(starts), rows)

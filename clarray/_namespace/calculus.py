@@ -58,9 +58,10 @@ def unwrap(p: Any, discont: Any = None, axis: int = -1, *, period: Any = math.ta
     dtype = np.result_type(steps.dtype, period.dtype if isinstance(period, ndarray) else period)
     is_whole = kind(dtype) in "iu"
     half = period // 2 if is_whole else period / 2
-    wanted = (steps - -half) % period + -half
+    lowest = -half
+    wanted = (steps - lowest) % period + lowest
     if not is_whole or period % 2 == 0:  # a step of exactly half the period keeps its sign
-        wanted = where((wanted == -half) & (steps > 0), half, wanted)
+        wanted = where((wanted == lowest) & (steps > 0), half, wanted)
     is_small = abs(steps) < (period / 2 if discont is None else discont)
     result, axis = convert(p, dtype, copy=True), normalize_axis_index(axis, p.ndim)
     shifts = cumsum(where(is_small, 0, wanted - steps), axis)

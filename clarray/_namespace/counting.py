@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._array.apply import apply
-from .._array.convert import as_array, as_arrays, common_device, convert, filled
+from .._array.convert import as_array, common_device, convert, filled
 from .._array.fallback import fallback
 from .._array.fancy import apply_at, assign, pick, sorted_by
 from .._array.ndarray import ndarray
@@ -183,9 +183,9 @@ def histogramdd(
     """
     is_matrix = len(getattr(sample, "shape", ())) == 2
     given = [sample] if hasattr(sample, "shape") or not np.ndim(sample[0]) else sample
-    *arrays, masses = as_arrays(*given, given[0] if weights is None else weights)
-    device, dtype = masses.device, canonical(np.result_type(*(x.dtype for x in arrays)))
-    weights = None if weights is None else masses
+    device = common_device(*given, weights)
+    arrays = [as_array(x, device) for x in given]
+    dtype = canonical(np.result_type(*(x.dtype for x in arrays)))
     if reason := obstacle(device, FLOAT64):
         return fallback(np.histogramdd, (sample, bins, range, density, weights), {}, reason)
     columns = [convert(x, dtype) for x in (arrays[0].T if is_matrix else arrays)]

@@ -5,22 +5,17 @@ import numpy as np
 from ..._runtime.device import Device
 from ..._runtime.programs import load_program
 from ..._runtime.tuning import tuned
-from ..layout import Layout, layout
+from ..layout import Layout
 from ..rounding import round_up
 from .cpu import processor, types
 from .problem import Launcher, with_operands_swapped
-from .tasks import Blocking, Launch, Task, divide, extent, steps
+from .tasks import Blocking, Launch, Task, divide, extent, steps, transposed
 
 # The results of one task should stay in the level 1 cache.
 DEFAULTS = {"STREAMS": 8, "RESULTS_BYTES": 16 << 10}
 # Dot products beat tiles if k is long, and the thinner side's sums fill only a few bytes.
 _LONG, _FEW = 256, 32
 _DEPTH = 256  # how many terms are added one after another
-
-
-def _transposed(x: Layout) -> Layout:
-    shape, strides = ((*t[:-2], t[-1], t[-2]) for t in (x.shape, x.strides))
-    return layout(x.dtype, shape, strides)
 
 
 def _is_dots(a: Layout, b: Layout) -> bool:
@@ -37,7 +32,7 @@ def _is_combination(a: Layout, b: Layout) -> bool:
 def applies(a: Layout, b: Layout) -> bool:
     """Say whether the operands are real and thin enough, with suitable strides."""
     return a.dtype.kind != "c" and (
-        _is_dots(a, b) or _is_combination(a, b) or _is_combination(_transposed(b), _transposed(a))
+        _is_dots(a, b) or _is_combination(a, b) or _is_combination(transposed(b), transposed(a))
     )
 
 
@@ -48,7 +43,7 @@ def launcher(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launcher
     dots = _is_dots(a, b)
     swapped = not dots and not _is_combination(a, b)
     if swapped:
-        a, b = _transposed(b), _transposed(a)
+        a, b = transposed(b), transposed(a)
     kind = types(processor(device, a.dtype), a.dtype, result)
     whole = extent(a, b)
     parameters = DEFAULTS | tuned(device, "gemm_streamed", a.dtype.name)

@@ -10,7 +10,7 @@ import pyopencl as cl
 from ..._runtime.device import Device
 from ..._runtime.memory import PADDING, Buffer, allocate
 from ..._runtime.programs import Program
-from ..layout import Layout, Shape
+from ..layout import Layout, Shape, layout
 from ..rounding import ceil_div, round_up
 from .cpu import Types
 from .problem import MAX_BATCH_RANK
@@ -102,9 +102,9 @@ def steps(x: Layout, parts: int) -> Shape:
     return missing + tuple(parts * (s if n > 1 else 1) for n, s in zip(x.shape, x.strides))
 
 
-def _are_transposes(a: Layout, b: Layout) -> bool:
-    pairs = (a.shape, b.shape), (a.strides, b.strides)
-    return all(x == (*y[:-2], y[-1], y[-2]) for x, y in pairs)
+def transposed(x: Layout) -> Layout:
+    shape, strides = ((*t[:-2], t[-1], t[-2]) for t in (x.shape, x.strides))
+    return layout(x.dtype, shape, strides)
 
 
 @cache
@@ -148,7 +148,7 @@ class Launch:
 
         self.device, self.program, self.parts = device, program, kind.parts
         self.fields = self.symmetric_fields = pack(task, False)
-        if splits == 1 and whole.k >= _WORTH_MIRRORING and _are_transposes(a, b):
+        if splits == 1 and whole.k >= _WORTH_MIRRORING and b is transposed(a):
             band = round_up(ceil_div(whole.n, _BANDS), 4 * kind.lanes // kind.parts)
             self.symmetric_fields = pack(task._replace(n=min(task.n, band)), True)
         self.workers, self.counter = (workers,), _task_counter(device)
