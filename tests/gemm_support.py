@@ -1,17 +1,35 @@
 """Running one rung of the product ladder on NumPy operands, with their exact strides."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 
 from clarray._engine.gemm import gpu
-from clarray._engine.gemm.grid import geometry, signature
-from clarray._engine.gemm.problem import Problem
+from clarray._engine.gemm.grid import ALIGNMENT, geometry
 from clarray._engine.layout import Strided, layout
 from clarray._runtime.discovery import default_device
 from clarray._runtime.memory import allocate, download, upload
 
 GUARD = 64  # elements on each side of the result that must stay untouched
 TRANSPOSITIONS = ["nn", "nt", "tn", "tt"]
+
+
+class Problem(NamedTuple):
+    device: object
+    a: Strided
+    b: Strided
+    c: Strided
+
+    @property
+    def places(self):
+        return self.a[:2] + self.b[:2] + self.c[:2]
+
+
+def signature(problem):
+    """Return all that a plan may depend on."""
+    device, *arrays = problem
+    return device, *(x.layout for x in arrays), *(x.offset % ALIGNMENT for x in arrays)
 
 
 def dtype_named(name):

@@ -2,27 +2,17 @@
 
 import math
 
-import numpy as np
-
 from .._engine.dtypes import kind
 from .._engine.graph import POSITIONS, SHARED, Edge, Node
+from .._engine.layout import Strided
 from .._engine.loops import COPY, finds_position
-from .._engine.ops import OPS
-from .._engine.reduction import reduce
-from .ndarray import ndarray, node_of, wrap
-from .transfer import to_host
+from .._engine.select import BoundsCheck
+from .ndarray import ndarray, node_of
 
-# Measuring a stored array costs a few checks. So it is done when the array keeps serving as an
-# index, unless it is far larger than the parts that serve.
-_ASKS_BEFORE_MEASURING = 3
+# Measuring a stored array costs a wait, which a check can hide. So it is done when the array serves
+# as an index again, unless it is far larger than the parts that serve.
+_ASKS_BEFORE_MEASURING = 2
 _MOST_EXTRA = 1 << 22
-
-
-def _measure(node: Node) -> tuple[int, int]:
-    axes, dtype = tuple(range(len(node.layout.shape))), node.layout.dtype
-    ends = [reduce(node.device, OPS[f], node.whole, axes, dtype) for f in (np.minimum, np.maximum)]
-    low, high = (to_host(wrap(end)).item() for end in ends)
-    return low, high
 
 
 def _extent(edge: Edge, size: int) -> tuple[int, int] | None:
@@ -37,7 +27,7 @@ def _extent(edge: Edge, size: int) -> tuple[int, int] | None:
     if loop is None:
         node.extent += 1
         if node.extent >= _ASKS_BEFORE_MEASURING and node.layout.size <= size + _MOST_EXTRA:
-            found = _measure(node)
+            found = BoundsCheck(node.device, Strided(node.buffer, 0, node.layout), 0).extent()
     elif loop is COPY or loop.name == "gather":
         found = _extent(node.args[-1], size)
     elif finds_position(loop):

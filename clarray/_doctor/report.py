@@ -10,7 +10,7 @@ import numpy as np
 import pyopencl as cl
 
 from .._engine.dtypes import FLOAT16, FLOAT32, FLOAT64
-from .._engine.gemm import hopper, mma
+from .._engine.gemm import hopper, mma, tensor
 from .._runtime import discovery, probe
 from .._runtime.cache import cache_dir
 from .._runtime.device import Device
@@ -28,9 +28,8 @@ def _rung(device: Device, dtype: np.dtype) -> str:
         return "host"
     if device.style == "cpu":
         return "packed"
-    if hopper.supports(device, dtype):
-        return "wgmma"
-    return "mma" if mma.supports(device, dtype) else "tiled"
+    shape = tensor.sample(device, dtype, {})
+    return "wgmma" if hopper.plan(shape) else "mma" if mma.plan(shape) else "tiled"
 
 
 def _capabilities(device: Device) -> dict[str, Any]:

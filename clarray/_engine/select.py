@@ -22,7 +22,6 @@ MOST_TALLIED = 1 << 31  # values in one launch, so that counts fit 32 bits
 _CPU_TILE = 1 << 16
 _LOCAL_BINS = 4096
 _REPORTS = 2048  # the most work-groups that check indices
-_NEGATIVE, _OUT_OF_BOUNDS = 1, 3
 
 
 def compact(device: Device, mask: Strided, source: Strided | None) -> Node:
@@ -79,8 +78,8 @@ class BoundsCheck:
         if has_groups(device):
             group, unit = gpu_group(device), 4 * gpu_group(device)
         run = ceil_div(n, _REPORTS * unit) * unit
-        self._device, self._count = device, ceil_div(n, run)
-        self._reports = memory.allocate(device, self._count)
+        self._device, self._size, self._count = device, size, ceil_div(n, run)
+        self._reports = memory.allocate(device, 16 * self._count)
         elements, start, width = (
             (table.buffer, table.offset, table.layout.dtype.itemsize) if table else (None, 0, 8)
         )
@@ -92,12 +91,17 @@ class BoundsCheck:
             (self._count * group,), (group,), indices.buffer, elements, results, self._reports, args
         )
 
+    def extent(self) -> tuple[int, int]:
+        """Wait for the lowest and the highest index."""
+        reports = np.empty((self._count, 2), INT64)
+        memory.download(self._device, self._reports, 0, reports)
+        low, high = reports[0].tolist() if self._count == 1 else [x.min() for x in reports.T]
+        return int(low), ~int(high)
+
     def wait(self) -> tuple[bool, bool]:
         """Return whether all the indices are in bounds, and whether any is negative."""
-        reports = np.empty(self._count, np.uint8)
-        memory.download(self._device, self._reports, 0, reports)
-        found = reports.tobytes()
-        return _OUT_OF_BOUNDS not in found, _NEGATIVE in found
+        low, high = self.extent()
+        return -self._size <= low and high < self._size, low < 0
 
 
 def copy_rows(device: Device, table: Strided, offsets: Strided, target: Node) -> None:

@@ -22,7 +22,7 @@ import clarray as xp
 from .._array import products
 from .._array.values import stored
 from .._engine import elementwise, gemm, schedule
-from .._engine.gemm import cpu, hopper, mma, tensor
+from .._engine.gemm import cpu, hopper, mma
 from .._engine.linalg import substitute
 from .._runtime.discovery import default_device
 from .._runtime.kernel import Kernel
@@ -36,8 +36,7 @@ _PEAKS = {"gpu": (4e13, 5e11), "cpu": (2e12, 1e12)}
 _PLANS: tuple[Any, ...] = (  # the caches that hold tuned values
     products._plan,
     gemm.launcher,
-    hopper.supports,
-    mma._options,
+    mma._option_sets,
     cpu.processor,
     substitute._parameters,
     elementwise.plan_elementwise,
@@ -176,13 +175,8 @@ def duel(settings: Sequence[Setting], case: Case, rounds: int) -> np.ndarray:
 
 def precompile(setting: Setting, cases: Sequence[Case]) -> None:
     """Put the cases' kernels in the disk cache. From then on, this process launches nothing."""
-
-    def compile_check(device: Any, dtype: np.dtype, path: str, *rest: Any) -> bool:
-        tensor._multiplies_exactly(device, dtype, *rest)
-        return True
-
     Kernel.launch = lambda *args: None  # type: ignore[method-assign]
-    hopper.passes_check = mma.passes_check = compile_check  # type: ignore[assignment]
+    hopper.passes_check = mma.passes_check = lambda *args: True
     context = default_device().context
     for case in cases:
         operands, known = [x.blank() for x in case.operands()], set(context.programs)

@@ -9,8 +9,11 @@
 // ALONG_K, else along m or n. Its eight 16-byte chunks are permuted by XOR with the line's number.
 //
 // No build option selects the target sm_90a, so instructions that need it are written as comments
-// that start "//@ ", and the host edits the PTX (see hopper.py). The host also writes out SUMS and
-// SUM_REGISTERS, the operand list of a `wgmma` and its text.
+// that start "//@ ", and the host edits the PTX (see hopper.py).
+//
+// The tensor cores' sums are PTX registers, sum0, sum1 and so on, because the compiler is slow to
+// pass so many operands to each instruction. The host writes out SUM_REGISTERS, which lists them,
+// and EACH_SUM(f), which is `f(0) f(1) ...`.
 
 #define STRIP_WIDTH TILE_N
 #include "gemm/ptx.h"
@@ -30,6 +33,7 @@
 // The host also removes the `exit`, which saves assembling the unedited kernel.
 #define DECLARE_STORAGE(bytes)                                      \
   PTX("exit; //@unedited" ::: "memory");                            \
+  PTX(".reg .f32 sum<%0>;" ::"n"(SUM_COUNT));                       \
   local uint4 storage[((bytes) + 1024 + 256) / 16];                 \
   const uint ring = (LOCAL_ADDRESS(storage) + 1023) & ~1023u;       \
   const uint full = ring + (bytes), empty = full + 8 * STAGES
@@ -88,27 +92,16 @@ INLINE ulong descriptor(uint address) {
   return (address & 0x3ffff) >> 4 | (ulong)(BLOCK >> 4) << 16 | 64UL << 32 | 1UL << 62;
 }
 
-#if A_ALONG_K
-#define A_TRANSPOSED "0"
-#else
-#define A_TRANSPOSED "1"
-#endif
-#if B_ALONG_K
-#define B_TRANSPOSED "0"
-#else
-#define B_TRANSPOSED "1"
-#endif
+// Starts `sums = a b + (keep ? sums : 0)` for the j-th 16 of a slot's K. The last two are literals.
+#define MULTIPLY(a, b, j, keep, a_along_k, b_along_k)                                            \
+  SM90A("{.reg .pred p; setp.ne.b32 p, %2, 0; wgmma.mma_async.sync.aligned.m64n" TEXT(TILE_N)    \
+        "k16.f32." PTX_TYPE "." PTX_TYPE " {" SUM_REGISTERS "}, %0, %1, p, 1, 1, %3, %4;}",      \
+        ::"l"((a) + (j) * (a_along_k ? 2 : 128)), "l"((b) + (j) * (b_along_k ? 2 : 128)),        \
+          "r"(keep), "n"(1 - a_along_k), "n"(1 - b_along_k) : "memory")
 
-// Starts `sums = a b + (keep ? sums : 0)` for the j-th 16 of a slot's K.
-#define MULTIPLY(a, b, j, keep)                                                                    \
-  SM90A("{.reg .pred p; setp.ne.b32 p, " KEEP_REGISTER ", 0; wgmma.mma_async.sync.aligned.m64n"    \
-        TEXT(TILE_N) "k16.f32." PTX_TYPE "." PTX_TYPE " " SUM_REGISTERS ", p, 1, 1, "              \
-        A_TRANSPOSED ", " B_TRANSPOSED ";}",                                                       \
-        : SUMS                                                                                     \
-        : "l"((a) + (j) * (A_ALONG_K ? 2 : 128)), "l"((b) + (j) * (B_ALONG_K ? 2 : 128)),          \
-          "r"(keep)                                                                                \
-        : "memory")
-
-#define BEGIN_MULTIPLIES() SM90A("wgmma.fence.sync.aligned;", : SUMS::"memory")
+#define BEGIN_MULTIPLIES() SM90A("wgmma.fence.sync.aligned;", ::: "memory")
 #define COMMIT_MULTIPLIES() SM90A("wgmma.commit_group.sync.aligned;", ::: "memory")
-#define AWAIT_MULTIPLIES() SM90A("wgmma.wait_group.sync.aligned 0;", : SUMS::"memory")
+#define AWAIT_MULTIPLIES() SM90A("wgmma.wait_group.sync.aligned 0;", ::: "memory")
+
+// EACH_SUM(READ_SUM) copies finished sums to the array `sums`.
+#define READ_SUM(i) PTX("mov.f32 %0, sum" #i ";" : "=f"(sums[i]));

@@ -6,6 +6,7 @@
 #define SLOT_BYTES ((A_BLOCKS + B_BLOCKS) * BLOCK)
 #define PATCH_BYTES 2048  // 16 x 64 results on their way out; each warp has PATCHES of these
 #define MAP_BYTES 128
+#define CLEAR_SUM(i) "mov.f32 sum" #i ", 0f00000000;"
 
 #define SET_FIELD(field, rest, ...)                                        \
   SM90A("tensormap.replace.tile." field ".shared::cta.b1024." rest ";",    \
@@ -125,8 +126,7 @@ void run(global const Stored *a, global const Stored *b, global Result *c, Job j
     Turn turn = {0, 0};
     const uint patches = ring + STAGES * SLOT_BYTES + warp * PATCHES * PATCH_BYTES;
     uint patches_sent = 0;
-    float sums[SUM_COUNT];
-    UNROLL for (int i = 0; i < SUM_COUNT; i++) sums[i] = 0;
+    PTX(EACH_SUM(CLEAR_SUM));
 
     for (int number = first; number < (int)job.end; number += stride) {
       Tile t = locate(job, number);
@@ -137,7 +137,7 @@ void run(global const Stored *a, global const Stored *b, global Result *c, Job j
         BEGIN_MULTIPLIES();
         UNROLL for (int j = 0; j < 4; j++)
           MULTIPLY(descriptor(slot + warp / 4 * BLOCK), descriptor(slot + A_BLOCKS * BLOCK), j,
-                   j ? 1 : k);
+                   j ? 1 : k, A_ALONG_K, B_ALONG_K);
         COMMIT_MULTIPLIES();
         SM90A("wgmma.wait_group.sync.aligned 1;", ::: "memory");
         if (k) arrive(empty, previous);
@@ -145,6 +145,8 @@ void run(global const Stored *a, global const Stored *b, global Result *c, Job j
       }
       AWAIT_MULTIPLIES();
       arrive(empty, previous);
+      float sums[SUM_COUNT];
+      EACH_SUM(READ_SUM)
 
 #if WIDE_RESULT
       store_strip(c, job, t, row, 0, sums);

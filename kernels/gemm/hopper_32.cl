@@ -20,15 +20,6 @@
 #define FIRST_QUAD (A_AHEAD ? QUADS * A_BLOCKS : 0)
 #define END_QUAD (B_AHEAD ? QUADS * A_BLOCKS : QUADS * BLOCKS)
 
-INLINE void deposit_pieces(uint slot, float4 *quads) {
-  UNROLL for (int i = FIRST_QUAD; i < END_QUAD; i++)
-    UNROLL for (int piece = 0; piece < 3; piece++) {
-      uint2 four = take_pieces(quads + i);
-      PTX("st.shared.v2.u32 [%0], {%1, %2};"
-          ::"r"(slot + piece * PIECE_BYTES + piece_place(i)), "r"(four.x), "r"(four.y) : "memory");
-    }
-}
-
 INLINE void copy_record(uint block, global const Record *record, uint arrival) {
   PTX("mbarrier.expect_tx.shared::cta.b64 [%0], %1;" ::"r"(arrival), "n"(3 * BLOCK) : "memory");
   UNROLL for (int piece = 0; piece < 3; piece++)
@@ -45,16 +36,13 @@ INLINE bool any_lane(bool mine) {
   return anyone;
 }
 
-INLINE void deposit_plain(local float *slot, const float4 *quads) {
-  UNROLL for (int i = 0; i < QUADS * BLOCKS; i++) {
-    bool along_k = i < QUADS * A_BLOCKS ? A_ALONG_K : B_ALONG_K;
-    int line = LINE + LINES_APART * (i % QUADS);
-    float x[4];
-    UNPACK(x, quads[i]);
-    UNROLL for (int j = 0; j < 4; j++) {
-      int outer = along_k ? line : PLACE + j, k = along_k ? PLACE + j : line;
-      slot[k * PLAIN_PITCH + i / QUADS * 64 + outer] = x[j];
-    }
+// Reads an operand's share of a slot again, and stores it as it is.
+INLINE void deposit_plain(local float *to, global const float *from, Strides s, int width,
+                          int outers, int depth, bool along_k) {
+  _Pragma("unroll 4") for (uint i = MEMBER; i < 64 * width; i += TEAM_SIZE) {
+    int outer = along_k ? i / 64 : i % width, k = along_k ? i % 64 : i / width;
+    bool inside = outer < outers && k < depth;
+    to[k * PLAIN_PITCH + outer] = inside ? from[outer * s.outer + k * s.depth] : 0;
   }
 }
 
@@ -72,16 +60,14 @@ INLINE void multiply_plain(float *totals, local const float *slot, int row) {
   sync_warp();
 }
 
-// Reads the floats of the operands that were split ahead, or of those that were not.
-#define FETCH(ahead, whole)                                                                        \
-  UNROLL for (int i = 0; i < A_BLOCKS * (A_AHEAD == ahead); i++)                                   \
-    fetch(quads + QUADS * i, a + 64 * i * A_OUTER, job.a, rows - 64 * i, left, A_ALONG_K,          \
+// Reads the floats of the operands that were not split ahead.
+#define FETCH(whole)                                                                               \
+  UNROLL for (int i = 0; i < A_BLOCKS * !A_AHEAD; i++)                                             \
+    fetch(quads + QUADS * i, a + 64 * i * job.a.outer, job.a, rows - 64 * i, left, A_ALONG_K,      \
           A_VECTOR, whole);                                                                        \
-  UNROLL for (int i = 0; i < B_BLOCKS * (B_AHEAD == ahead); i++)                                   \
-    fetch(quads + QUADS * (A_BLOCKS + i), b + 64 * i * B_OUTER, job.b, cols - 64 * i, left,        \
+  UNROLL for (int i = 0; i < B_BLOCKS * !B_AHEAD; i++)                                             \
+    fetch(quads + QUADS * (A_BLOCKS + i), b + 64 * i * job.b.outer, job.b, cols - 64 * i, left,    \
           B_ALONG_K, B_VECTOR, whole)
-#define A_OUTER ((A_VECTOR & !A_ALONG_K) ? 1 : job.a.outer)
-#define B_OUTER ((B_VECTOR & !B_ALONG_K) ? 1 : job.b.outer)
 
 // Fills a slot from operands that have `rows`, `cols` and `left` of K to go. In each warp, lane i
 // is given the record of block i, if there is one. Returns whether the slot holds plain floats.
@@ -92,9 +78,9 @@ INLINE bool fill_slot(uint slot, local float *floats, uint full, uint empty, Tur
   bool plain = has_record && record->is_unusual;
   float4 quads[QUADS * BLOCKS];
   if (rows >= TILE_M && cols >= TILE_N && left >= 64) {
-    FETCH(false, true);
+    FETCH(true);
   } else {
-    FETCH(false, false);
+    FETCH(false);
   }
   if (A_AHEAD || B_AHEAD) plain = any_lane(plain);
   Range range = EMPTY_RANGE;
@@ -103,12 +89,13 @@ INLINE bool fill_slot(uint slot, local float *floats, uint full, uint empty, Tur
 
   await(empty, turn);
   if (plain) {
-    FETCH(true, false);
-    deposit_plain(floats, quads);
+    deposit_plain(floats, a, job.a, TILE_M, rows, left, A_ALONG_K);
+    deposit_plain(floats + TILE_M, b, job.b, TILE_N, cols, left, B_ALONG_K);
   } else {
     if (has_record && MEMBER / 32 == LANE)
       copy_record(slot + LANE * BLOCK, record, full + 8 * turn.slot);
-    deposit_pieces(slot, quads);
+    UNROLL for (int i = FIRST_QUAD; i < END_QUAD; i++)
+      STORE_PIECES("shared", "r"(slot + piece_place(i)), PIECE_BYTES, quads[i]);
   }
   return plain;
 }
@@ -121,10 +108,24 @@ INLINE int lane_record(Job job, Tile t) {
   return first_record_of_b(job) + first_record(job, job.b, job.n, t, col);
 }
 
-#define MULTIPLY_PIECES(of_a, of_b, keep)                                                          \
-  UNROLL for (int j = 0; j < RUN / 16; j++)                                                        \
-    MULTIPLY(a_pieces + of_a * (PIECE_BYTES >> 4), b_pieces + of_b * (PIECE_BYTES >> 4),           \
-             k / 16 + j, keep || j ? 1 : 0)
+// The six products of pieces, smallest first: a hexadecimal digit for each, from the right.
+#define PIECES_OF_A 0x001102
+#define PIECES_OF_B 0x010120
+
+// Starts multiplying `run` of a slot's K, from `k` on.
+#define MULTIPLY_RUN(a_along_k, b_along_k)                                                         \
+  PLAIN_LOOP for (int digit = 0; digit < 24; digit += 4) {                                         \
+    ulong of_a = a_pieces + (PIECES_OF_A >> digit & 3) * (PIECE_BYTES >> 4);                       \
+    ulong of_b = b_pieces + (PIECES_OF_B >> digit & 3) * (PIECE_BYTES >> 4);                       \
+    MULTIPLY(of_a, of_b, k / 16, digit, a_along_k, b_along_k);                                     \
+    if (run == 16) continue;                                                                       \
+    MULTIPLY(of_a, of_b, k / 16 + 1, 1, a_along_k, b_along_k);                                     \
+    if (run == 32) continue;                                                                       \
+    MULTIPLY(of_a, of_b, 2, 1, a_along_k, b_along_k);                                              \
+    MULTIPLY(of_a, of_b, 3, 1, a_along_k, b_along_k);                                              \
+  }
+
+#define ADD_SUM(i) PTX("add.rn.f32 %0, %0, sum" #i ";" : "+f"(totals[i]));
 
 // Four warpgroups start with 128 registers an item, and then trade them.
 #if TILE_N == 128
@@ -174,6 +175,8 @@ void run(global const float *restrict a, global const float *restrict b, global 
     }
   } else {
     if (TILE_M == 128) SM90A("setmaxnreg." CONSUMER_REGISTERS);
+    // Short runs keep the error below that of a short plain sum; long ones round less often.
+    const int run = job.k >= 1024 ? 64 : job.k > 32 ? 32 : 16;
     Turn turn = {0, 0};
     for (int number = first; number < (int)job.end; number += stride) {
       float totals[SUM_COUNT];
@@ -187,24 +190,21 @@ void run(global const float *restrict a, global const float *restrict b, global 
           continue;
         }
         // Tensor cores truncate as they add. So go smallest first, and move the sums to totals
-        // outside them after every RUN of K.
+        // outside them after every run of K.
         ulong a_pieces = descriptor(slot + warp / 4 * BLOCK);
         ulong b_pieces = descriptor(slot + A_BLOCKS * BLOCK);
-        UNROLL for (int k = 0; k < 64; k += RUN) {
-          float sums[SUM_COUNT];
-          UNROLL for (int i = 0; i < SUM_COUNT; i++) PTX("" : "=f"(sums[i]));  // any value will do
+        PLAIN_LOOP for (uint k = 0;; k += run) {
           BEGIN_MULTIPLIES();
-          MULTIPLY_PIECES(2, 0, false);
-          MULTIPLY_PIECES(0, 2, true);
-          MULTIPLY_PIECES(1, 1, true);
-          MULTIPLY_PIECES(1, 0, true);
-          MULTIPLY_PIECES(0, 1, true);
-          MULTIPLY_PIECES(0, 0, true);
+          if (A_ALONG_K) {
+            if (B_ALONG_K) MULTIPLY_RUN(1, 1) else MULTIPLY_RUN(1, 0)
+          } else {
+            if (B_ALONG_K) MULTIPLY_RUN(0, 1) else MULTIPLY_RUN(0, 0)
+          }
           COMMIT_MULTIPLIES();
           AWAIT_MULTIPLIES();
-          bool is_last = k + RUN >= min(left, 64);
+          bool is_last = (int)k + run >= min(left, 64);
           if (is_last) arrive(empty, turn.slot);
-          UNROLL for (int i = 0; i < SUM_COUNT; i++) totals[i] += sums[i];
+          EACH_SUM(ADD_SUM)
           if (is_last) break;
         }
       }

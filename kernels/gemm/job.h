@@ -24,7 +24,7 @@ typedef struct {
   // that those in flight together share operands in the cache.
   Base in_matrix, in_band, in_column, in_last_column, splits, in_batch2, in_batch1;
   long full_bands;
-  long tile_m, tile_n;  // for a kernel that is not compiled for one size of tile
+  long tile_m, tile_n, a_along_k, b_along_k;  // for kernels that are not compiled for these
   long first, end;  // the tiles of this launch
   long a_offset, b_offset, c_offset;
 } Job;

@@ -46,13 +46,16 @@ typedef struct {
 } Range;
 #define EMPTY_RANGE {0, UINT_MAX}
 
+// Work on quads is written as runs of PTX, which compile in a fraction of the time that C takes.
+#define QUAD(x) "f"((x).s0), "f"((x).s1), "f"((x).s2), "f"((x).s3)
+
+#define INCLUDE(x)                                                                       \
+  "abs.f32 t, " x "; max.NaN.f32 %0, %0, t; mov.b32 t, " x "; mad.lo.s32 t, t, 2, -1;"   \
+  "min.u32 %1, %1, t;"
+
 INLINE void include(Range *range, float4 quad) {
-  float x[4];
-  UNPACK(x, quad);
-  UNROLL for (int j = 0; j < 4; j++) {
-    asm("max.NaN.f32 %0, %0, %1;" : "+f"(range->largest) : "f"(fabs(x[j])));
-    range->smallest = min(range->smallest, 2 * as_uint(x[j]) - 1);
-  }
+  asm("{.reg .b32 t;" INCLUDE("%2") INCLUDE("%3") INCLUDE("%4") INCLUDE("%5") "}"
+      : "+f"(range->largest), "+r"(range->smallest) : QUAD(quad));
 }
 
 // Returns whether any member of the team has seen an unusual number.
@@ -63,12 +66,19 @@ INLINE bool any_unusual(Range range, int team) {
   return anyone;
 }
 
-// Returns the next pieces of four numbers, and takes them off.
-INLINE uint2 take_pieces(float4 *rest) {
-  uint low = round_pair(rest->x, rest->y), high = round_pair(rest->z, rest->w);
-  *rest -= as_float4((uint4)(low << 16, low & 0xffff0000, high << 16, high & 0xffff0000));
-  return (uint2)(low, high);
-}
+// Rounds two numbers to a pair of pieces, and takes those off.
+#define TAKE(pair, x, y)                                                                 \
+  "cvt.rn.bf16x2.f32 " pair ", " y ", " x "; shl.b32 t, " pair ", 16;"                   \
+  "sub.rn.f32 " x ", " x ", t; and.b32 t, " pair ", 0xffff0000; sub.rn.f32 " y ", " y ", t;"
+#define STORE_PIECE(space, at) \
+  TAKE("u", "x", "y") TAKE("v", "z", "w") "st." space ".v2.b32 [%0 + " at "], {u, v};"
+
+// Stores a quad's three pieces, `apart` bytes from each other. `to` is an operand of `asm`.
+#define STORE_PIECES(space, to, apart, quad)                                             \
+  PTX("{.reg .b32 t, u, v, x, y, z, w; mov.b32 x, %1; mov.b32 y, %2; mov.b32 z, %3;"     \
+      "mov.b32 w, %4;" STORE_PIECE(space, "0") STORE_PIECE(space, "%5")                  \
+      STORE_PIECE(space, "%6") "}"                                                       \
+      ::to, QUAD(quad), "n"(apart), "n"(2 * (apart)) : "memory")
 
 // Returns where the pieces of the item's i-th quad go, in bytes from the start of the first block.
 INLINE int piece_place(int i) {
@@ -106,8 +116,16 @@ INLINE int take_remainder(int *number, int divisor) {
   return remainder;
 }
 
-INLINE void write_record(global Record *record, int number, global const float *from, Job job,
-                         Strides s, long outers, bool along_k, bool vector) {
+// Each group writes one record.
+kernel __attribute__((reqd_work_group_size(TEAM_SIZE, 1, 1)))
+void prepare(global const float *restrict a, global const float *restrict b, Job job,
+             global Record *restrict records) {
+#if A_AHEAD || B_AHEAD
+  global Record *record = records + get_group_id(0);
+  const bool is_a = A_AHEAD && (!B_AHEAD || (int)get_group_id(0) < first_record_of_b(job));
+  const Strides s = is_a ? job.a : job.b;
+  const long outers = is_a ? job.m : job.n;
+  int number = get_group_id(0) - (is_a ? 0 : first_record_of_b(job));
   Tile t;
   int outer = 64 * take_remainder(&number, blocks_in(outers));
   t.k_first = 64 * take_remainder(&number, blocks_in(job.k));
@@ -115,25 +133,14 @@ INLINE void write_record(global Record *record, int number, global const float *
   t.batch1 = take_remainder(&number, stored(s.batch1, job.batch1));
   t.batch0 = number;
   float4 quads[QUADS];
-  fetch(quads, from + tile_offset(s, t, outer), s, outers - outer, job.k - t.k_first, along_k,
-        vector, false);
+  fetch(quads, (is_a ? a + job.a_offset : b + job.b_offset) + tile_offset(s, t, outer), s,
+        outers - outer, job.k - t.k_first, is_a ? A_ALONG_K : B_ALONG_K, is_a ? A_VECTOR : B_VECTOR,
+        false);
   Range range = EMPTY_RANGE;
   UNROLL for (int i = 0; i < QUADS; i++) include(&range, quads[i]);
   bool is_unusual = any_unusual(range, 0);
   if (get_local_id(0) == 0) record->is_unusual = is_unusual;
   UNROLL for (int i = 0; i < QUADS; i++)
-    UNROLL for (int piece = 0; piece < 3; piece++)
-      record->pieces[piece][piece_place(i) / 8] = take_pieces(quads + i);
-}
-
-// Each group writes one record.
-kernel __attribute__((reqd_work_group_size(TEAM_SIZE, 1, 1)))
-void prepare(global const float *restrict a, global const float *restrict b, Job job,
-             global Record *restrict records) {
-  int number = get_group_id(0), in_b = number - first_record_of_b(job);
-  records += number;
-  if (A_AHEAD && in_b < 0)
-    write_record(records, number, a + job.a_offset, job, job.a, job.m, A_ALONG_K, A_VECTOR);
-  else if (B_AHEAD)
-    write_record(records, in_b, b + job.b_offset, job, job.b, job.n, B_ALONG_K, B_VECTOR);
+    STORE_PIECES("global", "l"((global char *)record + piece_place(i)), BLOCK, quads[i]);
+#endif
 }

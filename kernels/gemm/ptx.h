@@ -23,29 +23,25 @@ INLINE uint round_pair(float low, float high) {
 }
 
 // Stores a warp's sums for 16 rows and STRIP_WIDTH columns, from (row, col) of a tile. In each run
-// of eight columns, lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g + 8.
+// of eight columns, lane 4g + t holds columns 2t and 2t + 1 of row g, then of row g + 8. With
+// C_PAIRED those two are aligned, and both inside the result or both outside.
 INLINE void store_strip(global Result *c, Job job, Tile tile, int row, int col, const Sum *sums) {
   row += LANE / 4;
   col += LANE % 4 * 2;
   Index rows = job.m - tile.row - row, cols = job.n - tile.col - col;
-  bool paired = ((job.n | job.c_offset) & 1) == 0;
   UNROLL for (int lower = 0; lower < 2; lower++) {
     global Result *to = c + tile.c + (row + 8 * lower) * job.n + col;
     Index left = 8 * lower < rows ? cols : 0;
     const Sum *from = sums + 2 * lower;
-    if (paired) {
-      UNROLL for (int x = 0; x < STRIP_WIDTH; x += 8) {
-#if (IS_HALF || IS_BFLOAT) && !WIDE_RESULT
-        if (x < left) *(global uint *)(to + x) = round_pair(from[x / 2], from[x / 2 + 1]);
+    UNROLL for (int x = 0; x < STRIP_WIDTH; x += 8) {
+#if !C_PAIRED
+      if (x < left) to[x] = narrow(from[x / 2]);
+      if (x + 1 < left) to[x + 1] = narrow(from[x / 2 + 1]);
+#elif (IS_HALF || IS_BFLOAT) && !WIDE_RESULT
+      if (x < left) *(global uint *)(to + x) = round_pair(from[x / 2], from[x / 2 + 1]);
 #else
-        if (x < left) *(global Sum2 *)(to + x) = (Sum2)(from[x / 2], from[x / 2 + 1]);
+      if (x < left) *(global Sum2 *)(to + x) = (Sum2)(from[x / 2], from[x / 2 + 1]);
 #endif
-      }
-    } else {
-      UNROLL for (int x = 0; x < STRIP_WIDTH; x += 8) {
-        if (x < left) to[x] = narrow(from[x / 2]);
-        if (x + 1 < left) to[x + 1] = narrow(from[x / 2 + 1]);
-      }
     }
   }
 }

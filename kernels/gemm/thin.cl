@@ -1,9 +1,10 @@
 // A matrix times one or a few vectors, on any GPU. Each element of the wide operand is read once,
 // straight into registers.
 //
-// A work-item sums four lines of the wide operand's `outer` axis against all THIN vectors, RUN of K
+// A work-item sums LINES lines of the wide operand's `outer` axis against all THIN vectors, RUN of K
 // at a time. SHARERS items take turns along K, and add their sums through local memory at the end.
-// Neighbouring items read neighbouring elements: quads with VECTOR, as in tiled.cl.
+// Neighbouring items read neighbouring elements: quads with VECTOR, as in tiled.cl. LINES is 4,
+// or may be less if the lines run along K.
 
 #include "gemm/element.h"
 #include "gemm/job.h"
@@ -15,7 +16,7 @@
 #define FOR_WIDE(of_a, of_b) (of_b)
 #endif
 #define ALONG_K FOR_WIDE(A_ALONG_K, B_ALONG_K)
-#define OWNERS (FOR_WIDE(TILE_M, TILE_N) / 4)
+#define OWNERS (FOR_WIDE(TILE_M, TILE_N) / LINES)
 #define THIN FOR_WIDE(TILE_N, TILE_M)
 
 // The sizes of the group and of the tile's wide side are powers of two. Unless IS_FIXED, they are
@@ -29,7 +30,7 @@
 #endif
 
 // Where the item's i-th line and j-th element along K are.
-#define OUTER(i) ((ALONG_K | VECTOR) ? 4 * owner + (i) : owner + OWNERS * (i))
+#define OUTER(i) ((ALONG_K | VECTOR) ? LINES * owner + (i) : owner + OWNERS * (i))
 #define DEPTH(j) \
   ((ALONG_K & VECTOR) ? 4 * (sharer + (j) / 4 * SHARERS) + (j) % 4 : sharer + SHARERS * (j))
 #define READ(type, i) \
@@ -38,7 +39,7 @@
 kernel GROUP_SIZE
 void run(global const Stored *restrict a, global const Stored *restrict b,
          global Result *restrict c, Job job, int is_backwards) {
-  local Sum shares[4][MOST_ITEMS];
+  local Sum shares[LINES][MOST_ITEMS];
   Tile tile = locate(job, is_backwards ? job.end - 1 - get_group_id(0) : job.first + get_group_id(0));
   const uint item = get_local_id(0);
   const int owner = ALONG_K ? item / SHARERS : item % OWNERS;
@@ -52,17 +53,17 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
   const long wide_outer = (CONTIGUOUS & !ALONG_K) ? 1 : w.outer;
   const long thin_depth = THIN_CONTIGUOUS ? 1 : t.depth;
 
-  Sum sums[THIN][4];
+  Sum sums[THIN][LINES];
   UNROLL for (int v = 0; v < THIN; v++)
-    UNROLL for (int i = 0; i < 4; i++) sums[v][i] = 0;
+    UNROLL for (int i = 0; i < LINES; i++) sums[v][i] = 0;
 
   for (Index left = tile.depth; left > 0; left -= RUN * SHARERS) {
-    Stored x[RUN][4], y[RUN][THIN];
+    Stored x[RUN][LINES], y[RUN][THIN];
     UNROLL for (int j = 0; j < RUN; j++) {
       bool inside = DEPTH(j) < left;
       global const Stored *from = wide + DEPTH(j) * wide_depth;
 #if VECTOR && ALONG_K
-      UNROLL for (int i = 0; i < 4 * (j % 4 == 0); i++) {
+      UNROLL for (int i = 0; i < LINES * (j % 4 == 0); i++) {
         Stored4 quad = READ(Stored4, i);
         Stored four[4];
         UNPACK(four, quad);
@@ -72,7 +73,7 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
       Stored4 quad = READ(Stored4, 0);
       UNPACK(x[j], quad);
 #else
-      UNROLL for (int i = 0; i < 4; i++) x[j][i] = READ(Stored, i);
+      UNROLL for (int i = 0; i < LINES; i++) x[j][i] = READ(Stored, i);
 #endif
       global const Stored *factors = thin + DEPTH(j) * thin_depth;
 #if THIN_VECTOR
@@ -85,7 +86,7 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
     }
     UNROLL for (int j = 0; j < RUN; j++)
       UNROLL for (int v = 0; v < THIN; v++)
-        UNROLL for (int i = 0; i < 4; i++)
+        UNROLL for (int i = 0; i < LINES; i++)
           sums[v][i] = multiply_add(widen(x[j][i]), widen(y[j][v]), sums[v][i]);
     wide += RUN * SHARERS * wide_depth;
     thin += RUN * SHARERS * thin_depth;
@@ -95,14 +96,14 @@ void run(global const Stored *restrict a, global const Stored *restrict b,
     // In each round the upper half of those still adding hands its sums to the lower half.
     for (int lower = SHARERS / 2; lower > 0; lower /= 2) {
       if (sharer >= lower && sharer < 2 * lower)
-        UNROLL for (int i = 0; i < 4; i++) shares[i][item] = sums[v][i];
+        UNROLL for (int i = 0; i < LINES; i++) shares[i][item] = sums[v][i];
       barrier(CLK_LOCAL_MEM_FENCE);
       if (sharer < lower)
-        UNROLL for (int i = 0; i < 4; i++)
+        UNROLL for (int i = 0; i < LINES; i++)
           sums[v][i] += shares[i][item + lower * (ALONG_K ? 1 : OWNERS)];
     }
     if (THIN > 1) barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int i = 0; i < 4; i++)
+    UNROLL for (int i = 0; i < LINES; i++)
       if (sharer == 0 && OUTER(i) < outers && v < vectors)
         c[tile.c + FOR_WIDE(OUTER(i) * job.n + v, v * job.n + OUTER(i))] = narrow(sums[v][i]);
   }

@@ -98,6 +98,6 @@ def _launch_in_turn(device: Device, plan: Arrangement, *places: Any) -> None:
 
 
 def multiply(device: Device, plan: Arrangement, a: Strided, b: Strided, c: Strided) -> None:
-    """Enqueue `c = a @ b` as `arrange` planned it. `Problem` says what the arrays must be."""
+    """Enqueue `c = a @ b` as `arrange` planned it. `Launcher` says what the arrays must be."""
     launch = launcher(device, plan, *[x.offset % ALIGNMENT for x in (a, b, c)])
     launch(*a[:2], *b[:2], *c[:2])

@@ -16,7 +16,7 @@ from ..layout import Layout, Shape, collapse
 from ..rounding import ceil_div, ceiling_log2
 from ..space import gpu_group
 from .elements import c_types, half_macros, sum_size
-from .problem import MAX_BATCH_RANK, Problem
+from .problem import MAX_BATCH_RANK
 
 # Plans depend on an operand's offset only through its remainder by this many elements.
 ALIGNMENT = 8
@@ -146,20 +146,6 @@ class Geometry(NamedTuple):
         return (1 << log2) // (slowness * parts * parts)
 
 
-def signature(problem: Problem) -> tuple[Device, Layout, Layout, Layout, int, int, int]:
-    """Return all that a plan may depend on: the arguments of `geometry`."""
-    device, a, b, c = problem
-    return (
-        device,
-        a.layout,
-        b.layout,
-        c.layout,
-        a.offset % ALIGNMENT,
-        b.offset % ALIGNMENT,
-        c.offset % ALIGNMENT,
-    )
-
-
 def geometry(
     device: Device, a: Layout, b: Layout, c: Layout, a_offset: int, b_offset: int, c_offset: int
 ) -> Geometry:
@@ -256,7 +242,8 @@ def _job(shape: Geometry, tile: Tiling, band: int) -> bytes:
     sizes = struct.pack("17q", *strides[0], *strides[1], *shape.sizes, *shape.batch, tile.depth)
     down, across = ceil_div(shape.a.outer, tile.m), ceil_div(shape.b.outer, tile.n)
     bases = (down * across, band * across, band, down % band or 1, tile.splits, *shape.batch[:0:-1])
-    return sizes + b"".join(map(_base, bases)) + struct.pack("3q", down // band, *tile[:2])
+    rest = struct.pack("5q", down // band, *tile[:2], shape.a.along_k, shape.b.along_k)
+    return sizes + b"".join(map(_base, bases)) + rest
 
 
 def _base(divisor: int) -> bytes:

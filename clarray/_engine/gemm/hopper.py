@@ -12,7 +12,7 @@ from ..._runtime.programs import Macros, load_program
 from ..._runtime.tuning import tuned
 from ..rounding import ceil_div
 from .grid import Geometry, Operand, Plan, Preparation, Tiling
-from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
+from .tensor import Option, cheapest, is_small, passes_check, strip_macros, warn_of_failure
 
 # By the bytes in an element, largest tile first.
 OPTIONS = {
@@ -52,27 +52,22 @@ def is_offered(device: Device) -> bool:
     return device.ptx and device.sm == 90 and "wgmma" not in device.disabled
 
 
-@cache
-def supports(device: Device, dtype: np.dtype) -> bool:
-    """Return whether this rung works for a dtype on a device."""
-    if not is_offered(device) or dtype.name not in ("float16", "bfloat16", "float32"):
-        return False
-    size = dtype.itemsize
-    works = passes_check(device, dtype, _PATHS[size], OPTIONS[size][0], make_plan)
-    if not works:
-        warn_of_failure(device, dtype, "wgmma")
-    return works
-
-
 def plan(shape: Geometry) -> Plan | None:
     """Return a plan, or None if this rung does not apply."""
-    if is_small(shape) or not shape.fits_32_bits or not supports(shape.device, shape.dtype):
+    device, dtype, operands = shape.device, shape.dtype, (shape.a, shape.b)
+    if not is_offered(device) or dtype.name not in ("float16", "bfloat16", "float32"):
         return None
-    size, operands = shape.dtype.itemsize, (shape.a, shape.b)
+    size = dtype.itemsize
+    if is_small(shape) or not shape.fits_32_bits:
+        return None
     if size == 2 and not all(map(is_copyable, operands)):
         return None
     is_ahead = size == 4 and all(_splits_ahead(shape, operand) for operand in operands)
-    return make_plan(shape, *cheapest(shape, OPTIONS_AHEAD if is_ahead else OPTIONS[size]))
+    option, tile = cheapest(shape, OPTIONS_AHEAD if is_ahead else OPTIONS[size])
+    if passes_check(shape, _PATHS[size], option, _macros(shape, option, tile), make_plan):
+        return make_plan(shape, option, tile)
+    warn_of_failure(device, dtype, "wgmma")
+    return None
 
 
 def is_copyable(operand: Operand) -> bool:
@@ -81,21 +76,24 @@ def is_copyable(operand: Operand) -> bool:
     return forwards and min(operand.batch_strides) >= 0 and operand.has_aligned_lines(8)
 
 
-def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
-    device, size = shape.device, shape.dtype.itemsize
-    parameters = option.macros | tuned(device, "gemm_hopper", f"{shape.dtype} {tile.m}x{tile.n}")
-    macros = shape.macros(tile) | _wgmma_operands(tile.n // 2)
-    if size == 2:
+def _macros(shape: Geometry, option: Option, tile: Tiling) -> Macros:
+    macros = strip_macros(shape, tile) | _sums(tile.n // 2)
+    if shape.dtype.itemsize == 2:
         macros["C_ALIGNED"] = not macros["WIDE_RESULT"] and shape.b.outer % 8 == shape.c_offset == 0
     else:
         macros |= _splitting(shape)
-    macros |= parameters
+    variant = f"{shape.dtype} {tile.m}x{tile.n}"
+    return {**macros, **option.macros, **tuned(shape.device, "gemm_hopper", variant)}
+
+
+def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
+    device, size, macros = shape.device, shape.dtype.itemsize, _macros(shape, option, tile)
     program = load_program(device, _PATHS[size], _for_sm_90a, **macros)
     ahead = [x for x, name in ((shape.a, "A_AHEAD"), (shape.b, "B_AHEAD")) if macros.get(name)]
     preparation = None
     if records := sum(_records(shape, operand) for operand in ahead):
         preparation = Preparation(
-            program["prepare"], records, 256 // parameters["TEAMS"], records * _RECORD_BYTES
+            program["prepare"], records, 256 // int(macros["TEAMS"]), records * _RECORD_BYTES
         )
     return Plan(
         shape,
@@ -110,9 +108,8 @@ def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
 
 def _splitting(shape: Geometry) -> Macros:
     """Return how float32 operands are read and split."""
-    k = shape.a.depth
-    # Short runs keep the error below that of a short plain sum; long ones round less often.
-    macros: Macros = {"RUN": 64 if k >= 1024 else 32 if k > 32 else 16}
+    # All transpositions share a kernel, because each takes long to compile.
+    macros: Macros = {"A_ALONG_K": "job.a_along_k", "B_ALONG_K": "job.b_along_k"}
     for name, operand in (("A", shape.a), ("B", shape.b)):
         macros[f"{name}_VECTOR"] = operand.has_quads
         macros[f"{name}_AHEAD"] = _splits_ahead(shape, operand)
@@ -123,7 +120,8 @@ def _splits_ahead(shape: Geometry, operand: Operand) -> bool:
     """Return whether each element is used often enough to repay a pass of its own."""
     work = math.prod(shape.batch + shape.sizes)
     fits = _records(shape, operand) * _RECORD_BYTES <= shape.device.memory // _SCRATCH_SHARE
-    return fits and work >= 1 << 30 and shape.uses(operand) >= (768 if operand.has_quads else 256)
+    least_work, fewest_uses = (1 << 31, 768) if operand.has_quads else (1 << 30, 256)
+    return fits and work >= least_work and shape.uses(operand) >= fewest_uses
 
 
 def _records(shape: Geometry, operand: Operand) -> int:
@@ -136,13 +134,11 @@ def _maps(device: Device) -> Buffer:
     return allocate(device, 4 * device.compute_units * _MAPS_BYTES)
 
 
-def _wgmma_operands(count: int) -> Macros:
-    """Return the operand list of a `wgmma` with `count` sums an item, and its text."""
-    sums = ",".join(f"%{i}" for i in range(count))
+def _sums(count: int) -> Macros:
+    """Return the lists of an item's sums."""
     return {
-        "SUMS": ",".join(f'"+f"(sums[{i}])' for i in range(count)),
-        "SUM_REGISTERS": f'"{{{sums}}}, %{count}, %{count + 1}"',
-        "KEEP_REGISTER": f'"%{count + 2}"',
+        "SUM_REGISTERS": '"' + ",".join(f"sum{i}" for i in range(count)) + '"',
+        "EACH_SUM(f)": " ".join(f"f({i})" for i in range(count)),
     }
 
 

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from ..._runtime.device import Device
-from ..._runtime.programs import load_program
+from ..._runtime.programs import Macros, load_program
 from ..._runtime.tuning import tuned
 from .grid import Geometry, Plan, Tiling
-from .tensor import Option, cheapest, is_small, passes_check, warn_of_failure
+from .tensor import Option, cheapest, is_small, passes_check, strip_macros, warn_of_failure
 
 # By the bytes in an element, largest tile first.
 OPTIONS = {
@@ -36,33 +36,22 @@ def is_offered(device: Device, dtype: np.dtype) -> bool:
     return is_fast_float64 or dtype.name in ("float16", "bfloat16")
 
 
-def supports(device: Device, dtype: np.dtype) -> bool:
-    """Return whether this rung works for a dtype on a device."""
-    return bool(_options(device, dtype))
-
-
 @cache
-def _options(device: Device, dtype: np.dtype) -> list[Option]:
-    """Return the options that pass the self-check.
+def _option_sets(device: Device, dtype: np.dtype) -> list[list[Option]]:
+    """Return the options with long rings, and then those with the shortest.
 
     Kernels can declare more local memory than OpenCL reports; failing that, they stay within it.
     """
-    if not is_offered(device, dtype):
-        return []
     roomy = []
     for option in OPTIONS[dtype.itemsize]:
         variant = f"{dtype.name} {option.tile_m}x{option.tile_n}"
-        roomy.append(option._replace(macros=option.macros | tuned(device, "gemm_mma", variant)))
+        roomy.append(option._replace(macros={**option.macros, **tuned(device, "gemm_mma", variant)}))
     modest = [
-        option._replace(macros=option.macros | {"STAGES": 2})
+        option._replace(macros={**option.macros, "STAGES": 2})
         for option in roomy
         if 2 * _slot_bytes(option, dtype.itemsize) <= device.local_memory
     ]
-    for options in (roomy, modest):
-        if options and passes_check(device, dtype, "gemm/mma.cl", options[0], make_plan):
-            return options
-    warn_of_failure(device, dtype, "mma")
-    return []
+    return [roomy, modest] if modest else [roomy]
 
 
 def _slot_bytes(option: Option, size: int) -> int:
@@ -71,19 +60,28 @@ def _slot_bytes(option: Option, size: int) -> int:
 
 def plan(shape: Geometry) -> Plan | None:
     """Return a plan, or None if this rung does not apply."""
-    if is_small(shape) or not shape.fits_32_bits:
+    if not is_offered(shape.device, shape.dtype) or is_small(shape) or not shape.fits_32_bits:
         return None
     if shape.dtype.itemsize == 2 and not all(x.has_aligned_lines(8) for x in (shape.a, shape.b)):
         return None
-    options = _options(shape.device, shape.dtype)
-    return make_plan(shape, *cheapest(shape, options)) if options else None
+    for options in _option_sets(shape.device, shape.dtype):
+        option, tile = cheapest(shape, options)
+        if passes_check(shape, "gemm/mma.cl", option, _macros(shape, option, tile), make_plan):
+            return make_plan(shape, option, tile)
+    warn_of_failure(shape.device, shape.dtype, "mma")
+    return None
+
+
+def _macros(shape: Geometry, option: Option, tile: Tiling) -> Macros:
+    size = shape.dtype.itemsize
+    macros = strip_macros(shape, tile) | {"SM": shape.device.sm, "TILE_K": tile.step}
+    for name, operand in (("A_CHUNK", shape.a), ("B_CHUNK", shape.b)):
+        macros[name] = 16 // size if operand.has_aligned_lines(16 // size) else 1
+    return {**macros, **option.macros}
 
 
 def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
-    size = shape.dtype.itemsize
-    macros = shape.macros(tile) | {"SM": shape.device.sm, "TILE_K": tile.step} | option.macros
-    for name, operand in (("A_CHUNK", shape.a), ("B_CHUNK", shape.b)):
-        macros[name] = 16 // size if operand.has_aligned_lines(16 // size) else 1
+    macros = _macros(shape, option, tile)
     kernel = load_program(shape.device, "gemm/mma.cl", **macros)["run"]
     warps = tile.m * tile.n // (option.macros["WARP_M"] * option.macros["WARP_N"])
     return Plan(shape, tile, kernel, 32 * warps)

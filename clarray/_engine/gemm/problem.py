@@ -1,33 +1,14 @@
 """What a rung of the matrix product ladder is asked to do."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
-from ..._runtime.device import Device
 from ..._runtime.memory import Buffer
-from ..layout import Strided
 
-
-class Problem(NamedTuple):
-    """`c = a @ b`, with shapes (*batch, m, k), (*batch, k, n) and (*batch, m, n). None is empty.
-
-    `a` and `b` share a dtype and may have any strides, zero and negative ones included. `c` is
-    C-contiguous, overlaps neither, and has their dtype, or float32 when theirs is 16 bits wide.
-    There are at most `MAX_BATCH_RANK` batch axes.
-    """
-
-    device: Device
-    a: Strided
-    b: Strided
-    c: Strided
-
-    @property
-    def places(self) -> tuple[Buffer, int, Buffer, int, Buffer, int]:
-        """The arguments of a `Launcher`."""
-        return self.a[:2] + self.b[:2] + self.c[:2]
-
-
-# A product planned for its layouts. It takes the buffer and the offset of A, of B and of C.
+# `c = a @ b`, planned for its layouts. It takes the buffer and the offset of A, of B and of C.
+#
+# The shapes are (*batch, m, k), (*batch, k, n) and (*batch, m, n), and none is empty. `a` and `b`
+# share a dtype and may have any strides, zero and negative ones included. `c` is C-contiguous,
+# overlaps neither, and has their dtype, or float32 when theirs is 16 bits wide.
 Launcher = Callable[[Buffer, int, Buffer, int, Buffer, int], None]
 
 MAX_BATCH_RANK = 3

@@ -2,8 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
@@ -11,13 +11,13 @@ import pyopencl as cl
 from ..._runtime import cache
 from ..._runtime.device import Device
 from ..._runtime.memory import allocate, download, upload
-from ..._runtime.programs import BuildError
+from ..._runtime.programs import BuildError, Macros
 from ..._runtime.resources import kernel_text
-from ..layout import Strided, layout
+from ..dtypes import FLOAT32
+from ..layout import layout
 from ..rounding import ceil_div
 from .elements import sum_size
-from .grid import Geometry, Plan, Tiling, geometry, signature, tiling
-from .problem import Problem
+from .grid import Geometry, Plan, Tiling, geometry, tiling
 from .tiled import is_tiny
 
 # Tensor cores truncate as they add, so the error of 16-bit products grows in proportion to depth.
@@ -33,10 +33,15 @@ class Option(NamedTuple):
     tile_m: int
     tile_n: int
     step: int
-    macros: dict[str, int]
+    macros: Mapping[str, Any]
     step_ns: int  # for one step along K
     tile_ns: int  # for starting a tile and storing it
     per_unit: int = 1  # tiles that one compute unit works on at a time
+
+
+Maker = Callable[[Geometry, Option, Tiling], Plan]
+
+_verdicts: dict[str, bool] = {}
 
 
 def is_small(shape: Geometry) -> bool:
@@ -66,43 +71,52 @@ def cheapest(shape: Geometry, options: Iterable[Option]) -> tuple[Option, Tiling
     return min(choices)[2:]
 
 
-def passes_check(
-    device: Device, dtype: np.dtype, path: str, option: Option, make: Callable[..., Plan]
-) -> bool:
-    """Return whether a kernel gets a known product right. A pass is remembered on disk.
+def strip_macros(shape: Geometry, tile: Tiling) -> Macros:
+    """Return the macros that `ptx.h` needs."""
+    return shape.macros(tile) | {"C_PAIRED": shape.b.outer % 2 == shape.c_offset % 2 == 0}
 
-    These kernels rest on what NVIDIA's driver does, not on what it promises.
+
+def sample(device: Device, dtype: np.dtype, macros: Macros) -> Geometry:
+    """Return a ragged product, deep enough to go round a ring, that suits a kernel's macros."""
+    m, n, k = 264, 136, 584
+    a = layout(dtype, (m, k), None if macros.get("A_ALONG_K") else (1, m))
+    b = layout(dtype, (k, n), (1, k) if macros.get("B_ALONG_K") else None)
+    c = layout(FLOAT32 if macros.get("WIDE_RESULT") else dtype, (m, n))
+    return geometry(device, a, b, c, 0, 0, 0)
+
+
+def passes_check(shape: Geometry, path: str, option: Option, macros: Macros, make: Maker) -> bool:
+    """Return whether an option's kernel gets a known product right. A pass is remembered on disk.
+
+    These kernels rest on what NVIDIA's driver does, not on what it promises. The variant that is
+    tried is the first that is wanted, so that the check compiles nothing of its own.
     """
+    device, dtype = shape.device, shape.dtype
     key = "\0".join(map(str, ("check", device, device.driver, dtype, option, kernel_text(path))))
-    if cache.load(key) is not None:
-        return True
+    if key not in _verdicts and cache.load(key) is None:
+        _verdicts[key] = _multiplies_exactly(sample(device, dtype, macros), option, macros, make)
+        if _verdicts[key]:
+            cache.save(key, b"passed")
+    return _verdicts.setdefault(key, True)
+
+
+def _multiplies_exactly(shape: Geometry, option: Option, macros: Macros, make: Maker) -> bool:
+    device, (m, n, k) = shape.device, shape.sizes
+    a = (np.arange(m * k, dtype=np.int32).reshape(m, k) % 61 % 3 - 1).astype(np.float32)
+    b = (np.arange(k * n, dtype=np.int32).reshape(k, n) % 59 % 3 - 1).astype(np.float32)
+    got = np.full((m, n), np.nan, shape.result_dtype)
+    operands = a if shape.a.along_k else a.T, b.T if shape.b.along_k else b
+    places: list[Any] = []
+    for host in (*(x.astype(shape.dtype, "C") for x in operands), got):
+        places += allocate(device, host.nbytes), 0
+        upload(device, places[-2], 0, host)
+    tile = tiling(shape, option.tile_m, option.tile_n, option.step, 1)
     try:
-        if not _multiplies_exactly(device, dtype, option, make):
-            return False
+        make(shape, option._replace(macros=macros), tile).launch(*places)
+        download(device, places[-2], 0, got)
     except (BuildError, cl.Error):
         return False
-    cache.save(key, b"passed")
-    return True
-
-
-def _multiplies_exactly(
-    device: Device, dtype: np.dtype, option: Option, make: Callable[..., Plan]
-) -> bool:
-    """Try a ragged product of small integers, deep enough to go round the ring."""
-    m, n, k = 264, 136, 584
-    a = np.arange(m * k).reshape(m, k) % 61 % 3 - 1
-    b = np.arange(k * n).reshape(k, n) % 59 % 3 - 1
-    got = np.full((m, n), np.nan, dtype)
-    arrays = []
-    for host in (a.astype(dtype), b.astype(dtype), got):
-        arrays.append(Strided(allocate(device, host.nbytes), 0, layout(dtype, host.shape)))
-        upload(device, arrays[-1].buffer, 0, host)
-    problem = Problem(device, *arrays)
-    shape = geometry(*signature(problem))
-    tile = tiling(shape, option.tile_m, option.tile_n, option.step, 1)
-    make(shape, option, tile).launch(*problem.places)
-    download(device, problem.c.buffer, 0, got)
-    return np.array_equal(got, (a @ b).astype(dtype))
+    return np.array_equal(got, (a @ b).astype(got.dtype))
 
 
 def warn_of_failure(device: Device, dtype: np.dtype, rung: str) -> None:

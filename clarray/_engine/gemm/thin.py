@@ -11,7 +11,7 @@ from ..._runtime.tuning import tuned
 from ..layout import Layout
 from ..rounding import ceil_div, power_of_two_from, power_of_two_within
 from .elements import sum_size
-from .grid import Geometry, Plan, tiling
+from .grid import Geometry, Operand, Plan, tiling
 
 # By whether the wide operand's lines run along k. ALONG is the most items that share one line.
 DEFAULTS = {
@@ -23,6 +23,8 @@ _SHORTEST = 32  # a shallower product has too little to share out
 _SMALL = 1 << 20  # with fewer elements than this, a product takes no longer than its launch
 _SHARE = 1 << 16  # the elements that one group reads in the time that a second launch would take
 _SECTOR = 32  # the fewest bytes that are worth reading from one line
+X = [8]
+_LONG = 8 << 10  # bytes in a line that a whole group can read
 _LARGE = 1 << 19  # smaller matrices share one kernel, so that a growing one compiles nothing
 
 # Successive products take their tiles forwards and backwards in turn, which changes no sum. A
@@ -54,6 +56,12 @@ def _power_of_two(at_least: int, at_most: int) -> int:
     return min(power_of_two_from(at_least), power_of_two_within(at_most))
 
 
+def _has_long_lines(shape: Geometry, wide: Operand, vectors: Operand) -> bool:
+    """Say whether to give each line a group: memory is quickest in few, long runs."""
+    is_long = wide.along_k and wide.depth * shape.dtype.itemsize >= _LONG
+    return is_long and vectors.outer == 1 and shape.tiles(1, 1) >= 8 * shape.device.compute_units
+
+
 def plan(shape: Geometry) -> Plan | None:
     """Return a plan, or None if this rung does not apply."""
     device, (m, n, k) = shape.device, shape.sizes
@@ -62,25 +70,30 @@ def plan(shape: Geometry) -> Plan | None:
     wide, vectors = (shape.a, shape.b) if m >= n else (shape.b, shape.a)
     variant = f"{shape.dtype} {'rows' if wide.along_k else 'columns'}"
     parameters = DEFAULTS[wide.along_k] | tuned(device, "gemm_thin", variant)
+    lines, sharing = 4, k // 16
+    if _has_long_lines(shape, wide, vectors):
+        lines, sharing = 1, k // 8
+        size = 512 if k * shape.dtype.itemsize >= X[0] * _LONG else 256
+        parameters = parameters | {"ITEMS": size, "ALONG": size}
     room = device.local_memory // (4 * sum_size(shape.dtype))
     items = min(parameters["ITEMS"], device.max_group_size, room)
-    fewest_sharers = _power_of_two(max(8, k // 16), min(items, parameters["ALONG"]))
+    fewest_sharers = _power_of_two(max(8, sharing), min(items, parameters["ALONG"]))
     most_owners = items // fewest_sharers if wide.along_k else min(items, parameters["ALONG"])
-    owners = _power_of_two(ceil_div(wide.outer, 4), most_owners)
+    owners = _power_of_two(ceil_div(wide.outer, lines), most_owners)
 
     def sides(owners: int) -> tuple[int, int]:
         thin_side = _power_of_two(vectors.outer, _MOST_VECTORS)
-        return (4 * owners, thin_side) if m >= n else (thin_side, 4 * owners)
+        return (lines * owners, thin_side) if m >= n else (thin_side, lines * owners)
 
     # Narrower tiles occupy the device as splitting K would, but without a second launch.
     narrow = owners
     while (
         shape.tiles(*sides(narrow)) < device.compute_units
-        and 4 * narrow * shape.dtype.itemsize >= 2 * _SECTOR
+        and lines * narrow * shape.dtype.itemsize >= 2 * _SECTOR
         and narrow * k > max(4 * items, k)
     ):
         narrow //= 2
-    is_brief, is_large = 4 * narrow * k <= _SHARE, wide.outer * k >= _LARGE
+    is_brief, is_large = lines * narrow * k <= _SHARE, wide.outer * k >= _LARGE
     owners = narrow if is_brief or not is_large else owners
     # More reads in flight pay where each is narrow, or has a line to itself, or groups are few.
     is_starved = k >= 1024 and (wide.along_k or not wide.has_quads or is_brief)
@@ -96,6 +109,7 @@ def plan(shape: Geometry) -> Plan | None:
         "MOST_ITEMS": owners * sharers,
         "IS_FIXED": is_large,
         "RUN": run,
+        "LINES": lines,
         "VECTOR": wide.has_quads,
         "CONTIGUOUS": wide.has_aligned_lines(1),
         "THIN_VECTOR": vectors.has_quads and not vectors.along_k,
@@ -105,5 +119,6 @@ def plan(shape: Geometry) -> Plan | None:
         side = "TILE_M" if m >= n else "TILE_N"
         macros |= {"MOST_ITEMS": items, side: f"(int)job.{side.lower()}"}
     kernel = load_program(device, "gemm/thin.cl", **macros)["run"]
-    fits = owners * sharers <= kernel.max_group_size
+    # NVIDIA's driver claims a limit of 256 even for a kernel that was built for more.
+    fits = owners * sharers <= kernel.max_group_size or (is_large and device.ptx)
     return _Plan(shape, tile, kernel, owners * sharers) if fits else None

@@ -47,7 +47,6 @@ def forced(rung, name, option=None, splits=1):
         has_rung &= name != "float64" or device.sm in (80, 90, 100)
     if not has_rung:
         pytest.skip(f"needs the {rung} rung")
-    assert module.supports(device, dtype)
     option = option or module.OPTIONS[dtype.itemsize][-1]
 
     def plan(shape):
@@ -146,17 +145,33 @@ def test_float32_without_scratch_memory(monkeypatch):
     forced("hopper", "float32")
     monkeypatch.setattr(grid, "allocate", Mock(side_effect=MemoryError))
     with profile() as p:
-        check(on_ladder, *operands(1024, 1024, 1024, np.float32))
-    assert [event.name for event in p.events if event.kind == "launch"] == ["gemm/tiled"]
+        check(on_ladder, *operands(1024, 1024, 2048, np.float32))
+    assert [event.name for event in p.events if event.kind == "launch"][-1] == "gemm/tiled"
 
 
-def test_failed_self_check_steps_down(monkeypatch):
+@pytest.fixture
+def unchecked(monkeypatch):
+    load = tensor.cache.load
+    monkeypatch.setattr(tensor.cache, "load", lambda k: None if k.startswith("check") else load(k))
+    monkeypatch.setattr(tensor, "_verdicts", {})
+
+
+@pytest.mark.parametrize("order", TRANSPOSITIONS)
+@pytest.mark.parametrize(("rung", "name"), KERNELS)
+def test_the_self_check_tries_the_kernel_that_is_wanted(rung, name, order, unchecked):
+    dtype = forced(rung, name)[1]
+    with profile() as p:
+        check(runner(RUNGS[rung].plan), *operands(72, 88, 6000, dtype, order))
+    tried, used = (e.source for e in p.events if e.source and "combine" not in e.name)
+    assert tried == used
+
+
+def test_failed_self_check_steps_down(monkeypatch, unchecked):
     forced("hopper", "float16")
-    monkeypatch.setattr(tensor.cache, "load", lambda key: None)
-    monkeypatch.setattr(hopper, "make_plan", lambda *_: hopper.Plan.__new__(hopper.Plan))
-    monkeypatch.setattr(hopper.Plan, "launch", lambda self, *places: None)
-    with pytest.warns(RuntimeWarning, match="failed its self-check"):
-        assert not hopper.supports.__wrapped__(default_device(), np.dtype(np.float16))
+    monkeypatch.setattr(hopper, "make_plan", lambda *_: Mock())
+    with pytest.warns(RuntimeWarning, match="failed its self-check"), profile() as p:
+        check(on_ladder, *operands(136, 144, 208, np.float16))
+    assert {event.name for event in p.events if event.kind == "launch"} == {"gemm/mma"}
 
 
 class TestSplitFloat32:
