@@ -39,7 +39,7 @@ class Context:
         self.prefers_binaries = device.kind == "cpu" and "Intel" in device.platform
         self.cl = borrowed or cl.Context([device.cl])
         self.queue = cl.CommandQueue(self.cl, device.cl)
-        self.pool = Pool(self.queue, min(device.max_buffer, device.memory // 8))
+        self.pool = Pool(self.queue, min(device.max_buffer, device.memory // 8), device.memory // 4)
         self.programs = Bounded()
         self.refusals = Bounded()  # what the compiler said of sources that it could not build
         self.has_reported_refusal = False
