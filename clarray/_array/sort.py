@@ -15,6 +15,7 @@ from .ndarray import ndarray, node_of, wrap
 from .values import obstacle
 from .vectors import contiguous
 from .views import permuted
+from .write import writable
 
 _LARGE = 1 << 20  # elements in all
 _LONG = 1 << 13  # elements along the axis
@@ -45,6 +46,24 @@ def _narrowed(x: ndarray, axis: int) -> tuple[ndarray, Any, int] | None:
     return keys, low, max((high - low).bit_length(), 1)
 
 
+def _carrying(keys: ndarray, cargo: ndarray | None, bits: int, only: bool) -> list[ndarray] | None:
+    device = node_of(keys).device
+    if not engine.can_carry(device, keys.size) or obstacle(device, keys.dtype):
+        return None
+    narrow, low, bits = _narrowed(keys, 0) or (keys, 0, bits)
+    is_spare = only or narrow is not keys or not keys._layout.is_c
+    try:
+        source = contiguous(narrow)
+        carried = None if cargo is None else writable(cargo) if only else contiguous(cargo)
+        results = [*map(wrap, engine.sort_carrying(device, source, carried, bits, is_spare, only))]
+    except BuildError as refusal:
+        report_refusal(device, refusal)
+        return None
+    if not only and narrow is not keys:
+        results[0] = convert(results[0], keys.dtype) + low
+    return results
+
+
 def sort_carrying(
     keys: ndarray, cargo: ndarray | None, bits: int = 0
 ) -> tuple[ndarray, ndarray] | None:
@@ -52,17 +71,14 @@ def sort_carrying(
 
     Return None if the device has no quicker way than to gather both afterwards.
     """
-    device = node_of(keys).device
-    if not engine.can_carry(device, keys.size) or obstacle(device, keys.dtype):
-        return None
-    narrow, low, bits = _narrowed(keys, 0) or (keys, 0, bits)
-    try:
-        carried = None if cargo is None else contiguous(cargo)
-        ordered, moved = map(wrap, engine.sort_carrying(device, contiguous(narrow), carried, bits))
-    except BuildError as refusal:
-        report_refusal(device, refusal)
-        return None
-    return ordered if narrow is keys else convert(ordered, keys.dtype) + low, moved
+    both = _carrying(keys, cargo, bits, False)
+    return None if both is None else (both[0], both[1])
+
+
+def carried_by(keys: ndarray, cargo: ndarray) -> ndarray | None:
+    """Return the second result of `sort_carrying` for two new vectors, which it overwrites."""
+    results = _carrying(keys, cargo, 0, True)
+    return None if results is None else results[0]
 
 
 def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int = 0) -> ndarray:
@@ -75,13 +91,12 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
         return filled(device, layout(INT64, x.shape), 0) if indices else x.copy()
     reason = obstacle(device, x.dtype)
     if axis == x.ndim - 1 and not reason:
-        if narrow := _narrowed(x, axis):
-            keys, low, bits = narrow
-            result = sort_real(keys, axis, descending, indices, bits)
-            return result if indices else convert(result, x.dtype) + low
+        keys, low, bits = _narrowed(x, axis) or (x, 0, bits)
+        is_copy = keys is not x or not x._layout.is_c
         try:
-            is_copy = not x._layout.is_c
-            return wrap(engine.sort_rows(device, contiguous(x), descending, indices, bits, is_copy))
+            source = contiguous(keys)
+            result = wrap(engine.sort_rows(device, source, descending, indices, bits, is_copy))
+            return result if indices or keys is x else convert(result, x.dtype) + low
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     if reason:

@@ -5,7 +5,7 @@ radix sort on longer ones. All of them order elements as bits, so dtypes of one 
 """
 
 import struct
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from .._runtime.programs import Program, load_program
 from .allocation import allocate
 from .dtypes import BOOL, FLOAT16, FLOAT64, INT64, UINT64, canonical, kind, part
 from .graph import Node
-from .layout import Strided, layout
+from .layout import Layout, Strided, layout
 from .ops import OPS
 from .raw import RAW, has_groups, longs
 from .rounding import ceil_div, ceiling_log2, round_up
@@ -62,7 +62,6 @@ def _item_bytes(itemsize: int, n: int, indices: bool) -> int:
 class _Job(NamedTuple):
     device: Device
     source: Strided
-    target: Buffer
     rows: int
     n: int
     order: bytes
@@ -92,21 +91,19 @@ def sort_rows(
     With `bits`, the elements are unsigned and need no more than so many. A source that `is_spare`
     fills its buffer, and may be overwritten.
     """
-    view = source.layout
-    result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
-    n, order = view.shape[-1], _order(view.dtype, descending)
-    job = _Job(device, source, result.buffer, view.size // n, n, order, indices)
-    if not has_groups(device):
-        (_cpu_short if n <= _CPU_SHORT else _cpu_long)(job)
-        return result
-    group = gpu_group(device)
-    while _LANES * (group + 2) * min(job.item_bytes, 8) >= device.local_memory:
-        group //= 2
-    if n <= _LANES * group:
-        _gpu_short(job, group)
+    view, n = source.layout, source.layout.shape[-1]
+    job = _Job(device, source, view.size // n, n, _order(view.dtype, descending), indices)
+    if has_groups(device):
+        group = gpu_group(device)
+        while _LANES * (group + 2) * min(job.item_bytes, 8) >= device.local_memory:
+            group //= 2
+        if n > _LANES * group:
+            return _gpu_radix(job, bits, None, is_spare, not indices)[-1]
+        network = partial(_gpu_short, group)
     else:
-        spare = source.buffer if is_spare and not indices else None
-        result.buffer = _gpu_radix(job, bits, spare=spare)
+        network = partial(_cpu_short if n <= _CPU_SHORT else _cpu_long)
+    result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
+    network(job, result.buffer)
     return result
 
 
@@ -115,30 +112,28 @@ def can_carry(device: Device, n: int) -> bool:
 
 
 def sort_carrying(
-    device: Device, keys: Strided, cargo: Strided | None, bits: int
-) -> tuple[Node, Node]:
+    device: Device, keys: Strided, cargo: Strided | None, bits: int, is_spare: bool, only: bool
+) -> list[Node]:
     """Return a sorted vector, and its cargo or positions in that order, if the device `can_carry`.
 
-    Both are contiguous. This saves reading them at random after a sort.
+    Both are contiguous. This saves reading them at random after a sort. If `only` the cargo is
+    wanted, that alone is returned, and its memory may be overwritten.
     """
     view = keys.layout
-    ordered = allocate(device, view)
-    carried = allocate(device, cargo.layout if cargo else layout(INT64, view.shape))
-    job = _Job(device, keys, carried.buffer, 1, view.size, _order(view.dtype, False), not cargo)
-    _gpu_radix(job, bits, cargo, ordered.buffer)
-    return ordered, carried
+    job = _Job(device, keys, 1, view.size, _order(view.dtype, False), not cargo)
+    return _gpu_radix(job, bits, cargo, is_spare, not only)
 
 
-def _cpu_short(job: _Job) -> None:
+def _cpu_short(job: _Job, target: Buffer) -> None:
     run = _CPU_TASK // max(job.n, _LANES)
     args = longs(job.source.offset, job.rows, job.n, ceiling_log2(job.n), run)
     job.network("sort/cpu_short.cl")["run"].launch(
-        (ceil_div(job.rows, run),), (1,), job.source.buffer, job.target, job.order, args
+        (ceil_div(job.rows, run),), (1,), job.source.buffer, target, job.order, args
     )
 
 
-def _cpu_long(job: _Job) -> None:
-    device, source, target, rows, n, order, _ = job
+def _cpu_long(job: _Job, target: Buffer) -> None:
+    device, source, rows, n, order, _ = job
     program, vectors = job.network("sort/cpu_long.cl"), ceil_div(n, _LANES)
     levels, threads = ceiling_log2(vectors), device.compute_units
     # Blocks are as large as they can be while every thread still gets several.
@@ -197,12 +192,12 @@ def take_extremes(
     return result
 
 
-def _gpu_short(job: _Job, group: int) -> None:
+def _gpu_short(group: int, job: _Job, target: Buffer) -> None:
     levels = ceiling_log2(job.n)
     groups = ceil_div(job.rows, _LANES * group >> levels)
     args = longs(job.source.offset, job.rows, job.n, levels)
     job.network("sort/gpu_short.cl", GROUP=group)["run"].launch(
-        (groups * group,), (group,), job.source.buffer, job.target, job.order, args
+        (groups * group,), (group,), job.source.buffer, target, job.order, args
     )
 
 
@@ -230,13 +225,13 @@ def _digits(bits: int, width: int) -> list[int]:
 
 
 def _gpu_radix(
-    job: _Job, bits: int, cargo: Strided | None = None, ordered: Buffer = None, spare: Buffer = None
-) -> Buffer:
-    """Sort, and return the target, or a `spare` source with which the passes took turns.
+    job: _Job, bits: int, cargo: Strided | None, is_spare: bool, keeps: bool
+) -> list[Node]:
+    """Return the sorted elements if it `keeps` them, and then any positions or other `cargo`.
 
-    With positions or other `cargo` the target gets those, and the elements go to `ordered`.
+    Each pass lets go of what it has read. Spare memory takes turns with new memory.
     """
-    device, (elements, offset, _), target, rows, n, order, indices = job
+    device, (elements, offset, view), rows, n, order, indices = job
     group, size, carries = gpu_group(device), job.itemsize, indices or bool(cargo)
     count = canonical(np.uint32) if n < 2**31 else UINT64
     cargo_size = (cargo.layout.dtype if cargo else count).itemsize
@@ -261,12 +256,14 @@ def _gpu_radix(
     shifts = _digits((1 << bits) - 1 or _differing_bits(job, program), ceiling_log2(group))
     carried, start = cargo[:2] if cargo else (None, 0)
     summed = rows * tiles > _FEW_TILES
+    spare_elements, spare_cargo = elements if is_spare else None, None if keeps else carried
 
-    def destination(final: Buffer, itemsize: int, left: int) -> Buffer:
-        """A final buffer also holds what every second pass before the last one makes."""
-        if left % 2 or (left and final is None):
-            return memory.allocate(device, rows * n * itemsize)
-        return final
+    def destination(like: Layout, source: Buffer, spare: Buffer) -> Node:
+        if spare is None or spare is source:
+            return allocate(device, like)
+        node = Node(device, like, None, ())
+        node.buffer = spare
+        return node
 
     for left, shift in zip(reversed(range(len(shifts))), shifts):
         args = longs(offset, start, n, tiles, summed, shift, shift == shifts[0], not left)
@@ -276,14 +273,18 @@ def _gpu_radix(
             program["sum"].launch((rows * group * group,), (group,), sums, longs(tiles))
         elif summed:
             sums = scan(device, OPS[np.add], counts.whole, 1, count).buffer
-        if spare is None:
-            moved = destination(ordered if carries else target, size, left)
-        else:
-            moved = target if elements is spare else spare
-        placed = destination(target, cargo_size, left) if carries else None
+        results: list[Node] = []
+        moved = placed = None
+        if left or keeps:
+            results.append(destination(view, elements, spare_elements))
+            moved = results[-1].buffer
+        if carries:
+            like = cargo.layout if cargo else layout(count if left else INT64, view.shape)
+            results.append(destination(like, carried, spare_cargo))
+            placed = results[-1].buffer
         program["move"].launch(*launch, elements, moved, sums, carried, placed, order, args)
         elements, offset, carried, start = moved, 0, placed, 0
-    return target if spare is None else elements
+    return results
 
 
 def search(device: Device, table: Strided, wanted: Strided, right: bool, finds: bool) -> Node:

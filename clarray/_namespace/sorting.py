@@ -13,12 +13,13 @@ from .._array.fancy import pick, read
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
-from .._array.sort import sort_carrying, sort_real, with_end_sorted
+from .._array.sort import carried_by, sort_real, with_end_sorted
 from .._array.transfer import host_array
 from .._array.values import obstacle, uninitialised
 from .._array.vectors import masked, true_positions, vector
 from .._engine.dtypes import BOOL, INT64, kind
 from .._engine.layout import layout
+from .._engine.sort import can_carry
 from .indexing import key_along_axis
 from .timing import synchronize
 
@@ -28,7 +29,7 @@ _WORTH_SPLITTING = {"cpu": 1 << 19, "gpu": 1 << 25}  # the length of an axis
 
 
 def _rearranged(x: ndarray, order: ndarray, axis: int) -> ndarray:
-    return read(x, key_along_axis(x, Valid(order), axis))
+    return read(x, key_along_axis(x, Valid(convert(order, INT64)), axis))
 
 
 def _real_keys(x: ndarray) -> list[tuple[ndarray, bool]]:
@@ -45,13 +46,16 @@ def _order_by(arrays: Sequence[ndarray], axis: int, descending: bool) -> ndarray
     """Return the positions that sort by the last array, then by the one before it, and so on."""
     (key, _), *others = (key for x in arrays for key in _real_keys(x))
     order = sort_real(key, axis, descending, True)
+    carries = order.ndim == 1 and can_carry(order.device, order.size)
+    if others and carries and order.size <= 2**32:
+        order = convert(order, np.uint32)  # less to move
     for key, may_descend in others:
         key, descends = _rearranged(key, order, axis), descending and may_descend
-        if key.ndim == 1 and not descends and (both := sort_carrying(key, order)):
-            order = both[1]
+        if carries and not descends and (carried := carried_by(key, order)) is not None:
+            order = carried
         else:
             order = _rearranged(order, sort_real(key, axis, descends, True), axis)
-    return order
+    return convert(order, INT64)
 
 
 def _with_axis(x: Any, axis: Any, order: Any) -> tuple[ndarray, int]:

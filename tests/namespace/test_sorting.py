@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support import DTYPES, needs_fp64, random, same
+from support import DEVICE, DTYPES, needs_fp64, needs_opencl, random, same
 
 import clarray as xp
 from clarray._array import sort
@@ -65,6 +65,27 @@ def test_a_radix_sort_may_overwrite_its_own_copy_only(dtype):
     same(xp.sort(x, axis=0), np.sort(data, 0, stable=True))
     same(xp.sort(x.reshape(-1)[:4200]), np.sort(data.ravel()[:4200], stable=True))
     same(x, data)
+
+
+@pytest.mark.parametrize("dtype", ["int64", pytest.param("int8", marks=pytest.mark.gpu_kernels)])
+def test_a_long_lexsort_overwrites_none_of_its_keys(dtype, monkeypatch):
+    monkeypatch.setattr(sort, "_LARGE", 0)
+    keys = (random((3, 8200 if dtype == "int64" else 4200), "int8") // 8).astype(dtype)
+    x = xp.asarray(keys)
+    same(xp.lexsort(x), np.lexsort(keys))
+    same(x, keys)
+
+
+@needs_opencl
+def test_a_lexsort_needs_few_copies_of_a_key():
+    keys = random((2, 1 << 19), "int64")
+    x, pool = xp.asarray(keys), DEVICE.context.pool
+    xp.synchronize()
+    pool.free_held()
+    before = pool.managed_bytes
+    same(xp.lexsort(x), np.lexsort(keys))
+    copies = 3.5 if DEVICE.style == "gpu" else 5.5
+    assert pool.managed_bytes - before < copies * keys[0].nbytes
 
 
 @pytest.mark.parametrize(
