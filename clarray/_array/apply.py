@@ -1,8 +1,9 @@
 """Elementwise operations: promotion, broadcasting, and a new pending node."""
 
 import operator
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,8 @@ _COMPARISONS = {
 }
 
 
-class _Call(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Call:
     """What an operation makes of operands of certain layouts and types."""
 
     loop: loops.Loop | None
@@ -118,43 +120,16 @@ def _direct(op: Op, device: Device, *operands: Any) -> _Call | None:
     return None if any(casts) or (call.needs_fp64 and not device.fp64) else call
 
 
-def _compute_pair(op: Op, x: ndarray, other: Any, reflected: bool) -> Node | None:
-    """Do the commonest case of `_compute` in half the time. Return None for any other."""
-    node = x._node if x._base is None else x._base._node
-    device, own = node.device, x._layout
-    if other.__class__ is ndarray:
-        second = other._node if other._base is None else other._base._node
-        key = other._layout
-        if second.device is not device or key.dtype is not second.layout.dtype:
-            return None
-    else:
-        second, key = None, other.__class__
-    call = _direct(op, device, key, own) if reflected else _direct(op, device, own, key)
-    if call is None or own.dtype is not node.layout.dtype:
-        return None
-    loop, result, dtypes, views, _ = call
-    first = node, x._offset, views[reflected]
-    if second is not None:
-        edge: Any = second, other._offset, views[not reflected]
-    else:
-        try:
-            edge = constant(device, other, dtypes[not reflected], result.shape)
-        except OverflowError:
-            return None
-    return defer(device, result, loop, (edge, first) if reflected else (first, edge))  # type: ignore[arg-type]
-
-
 def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Node | ndarray:
     """Return a new node without an owner, or an array if the result came another way."""
     x = operands[0]
-    if x.__class__ is ndarray and dtype is None and casting == "same_kind":
-        if len(operands) == 2:
-            if quick := _compute_pair(op, x, operands[1], False):
-                return quick
-        elif len(operands) == 1 and x._base is None:
-            here = x._node.device
-            if call := _direct(op, here, x._layout):
-                return defer(here, call.result, call.loop, ((x._node, 0, call.views[0]),))  # type: ignore[arg-type]
+    is_usual = x.__class__ is ndarray and dtype is None and casting == "same_kind"
+    if is_usual and len(operands) == 1 and x._base is None:
+        here = x._node.device
+        if direct := _direct(op, here, x._layout):
+            return defer(here, direct.result, direct.loop, ((x._node, 0, direct.views[0]),))  # type: ignore[arg-type]
+    elif is_usual and len(operands) == 2 and (quick := operate(op, x, operands[1], False, False)):
+        return quick
     call = _resolve(
         op,
         dtype,
@@ -163,7 +138,7 @@ def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Nod
     )
     if call is None:
         return _compute(op, _plain(operands), dtype, casting)
-    loop, result, dtypes, views, fp64 = call
+    loop, result, dtypes = call.loop, call.result, call.dtypes
 
     device = None
     for x in operands:
@@ -172,7 +147,7 @@ def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Nod
             if here is not device:
                 device = here if device is None else common_device(*operands)
     device = device or default_device()
-    if loop is None or device.is_host or (fp64 and not device.fp64):
+    if loop is None or device.is_host or (call.needs_fp64 and not device.fp64):
         reason = obstacle(
             device, result.dtype, *dtypes, *(x.dtype for x in operands if x.__class__ is ndarray)
         )
@@ -184,7 +159,7 @@ def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Nod
         return _compute(special, operands[: 2 if special is WHOLE_POWER else 1], None, casting)
 
     args: list[Any] = []
-    for x, wanted, view in zip(operands, dtypes, views):
+    for x, wanted, view in zip(operands, dtypes, call.views):
         if view is not None and x._base is None:
             args.append((x._node, 0, view))
         elif x.__class__ is ndarray:
@@ -231,18 +206,43 @@ def _power(base: Any, exponent: Any, result: Layout) -> Op | None:
 def apply(op: Op, *operands: Any, dtype: Any = None, casting: Any = "same_kind") -> ndarray:
     """Return a row of the op table applied to arrays, scalars or host data."""
     result = _compute(op, operands, dtype, casting)
-    if isinstance(result, Node):
+    if result.__class__ is Node:
         return wrap(result, None, not result.layout.shape and op is not _WHERE)
-    return result
+    return result  # type: ignore[return-value]
 
 
 @implements("operate")
-def operate(op: Op, x: ndarray, other: Any, reflected: bool) -> ndarray:
-    """Return `apply(op, x, other)`, or if `reflected`, `apply(op, other, x)`."""
-    node = _compute_pair(op, x, other, reflected)
-    if node is None:
-        return apply(op, other, x) if reflected else apply(op, x, other)
-    return wrap(node, None, not node.layout.shape)
+def operate(op: Op, x: ndarray, other: Any, reflected: bool, wraps: bool = True) -> Any:
+    """Return `apply(op, x, other)`, or if `reflected`, `apply(op, other, x)`.
+
+    The commonest case takes half the time here. Unless it `wraps`, this returns the node for that
+    case, and None for any other.
+    """
+    node = x._node if x._base is None else x._base._node
+    device, own = node.device, x._layout
+    call = edge = None
+    if own.dtype is not node.layout.dtype:
+        pass
+    elif other.__class__ is ndarray:
+        second = other._node if other._base is None else other._base._node
+        key = other._layout
+        if second.device is device and key.dtype is second.layout.dtype:
+            call = _direct(op, device, key, own) if reflected else _direct(op, device, own, key)
+            if call:
+                edge = second, other._offset, call.views[not reflected]
+    else:
+        key = other.__class__
+        call = _direct(op, device, key, own) if reflected else _direct(op, device, own, key)
+        if call:
+            try:  # noqa: SIM105 (which would be slower)
+                edge = constant(device, other, call.dtypes[not reflected], call.result.shape)
+            except OverflowError:
+                pass
+    if call is None or edge is None:
+        return (apply(op, other, x) if reflected else apply(op, x, other)) if wraps else None
+    first = node, x._offset, call.views[reflected]
+    node = defer(device, call.result, call.loop, (edge, first) if reflected else (first, edge))  # type: ignore[arg-type]
+    return wrap(node, None, not call.result.shape) if wraps else node
 
 
 @implements("apply_into")

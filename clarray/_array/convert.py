@@ -50,10 +50,11 @@ def cast_edge(device: Device, edge: Edge, dtype: np.dtype) -> Edge:
     return defer(device, dense_like(view, dtype), cast(view.dtype, dtype), (edge,)).whole
 
 
-def warn_if_discarding(source: np.dtype, target: np.dtype) -> None:
+def warn_if_discarding(device: Device, source: np.dtype, target: np.dtype) -> None:
     if kind(source) == "c" and kind(target) != "c" and target is not BOOL:
         message = "Casting complex values to real discards the imaginary part"
         warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=4)
+        device.context.spoil_recording()
 
 
 @implements("convert")
@@ -76,7 +77,8 @@ def convert(x: ndarray, dtype: Any, order: Any = "K", copy: bool = False) -> nda
         result = from_host(device, to_host(x), view)
         result._is_scalar = scalar
         return result
-    warn_if_discarding(source.dtype, dtype)
+    if source.dtype.kind == "c":
+        warn_if_discarding(device, source.dtype, dtype)
     node = defer(device, view, cast(source.dtype, dtype), (edge_of(x),))
     return wrap(node, None, x._is_scalar)
 

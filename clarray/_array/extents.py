@@ -3,7 +3,7 @@
 import math
 
 from .._engine.dtypes import kind
-from .._engine.graph import POSITIONS, SHARED, Edge, Node
+from .._engine.graph import POSITIONS, SHARED, Edge
 from .._engine.layout import Strided
 from .._engine.loops import COPY, finds_position
 from .._engine.select import BoundsCheck

@@ -289,9 +289,11 @@ class ndarray:
         return sys.modules["clarray"]
 
     def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        if not all(issubclass(kind, ndarray | np.ndarray) for kind in types):
+        if types != _ONLY_OURS and not all(
+            issubclass(kind, ndarray | np.ndarray) for kind in types
+        ):
             return NotImplemented
-        return dispatch_function(func, args, kwargs, self.device)
+        return dispatch_function(func, args, kwargs, node_of(self).device)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
         for x in (*inputs, *kwargs.get("out", ())):
@@ -452,6 +454,7 @@ class ndarray:
 
 
 PLAIN_OPERANDS.add(ndarray)
+_ONLY_OURS = (ndarray,)
 _new = object.__new__
 
 
@@ -468,8 +471,12 @@ def is_fortran(x: ndarray) -> bool:
 def wrap(node: Node, view: Layout | None = None, scalar: bool = False) -> ndarray:
     """Return a new array that owns a node. `view` must cover all of it."""
     x = _new(ndarray)
-    x._base, x._node, x._offset = None, node, 0
-    x._layout, x._is_scalar, x._writeable = view or node.layout, scalar, True
+    x._base = None
+    x._node = node
+    x._offset = 0
+    x._layout = view or node.layout
+    x._is_scalar = scalar
+    x._writeable = True
     node.owner = ref(x)
     return x
 

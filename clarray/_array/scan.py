@@ -44,7 +44,7 @@ def accumulate(op: Op, x: ndarray, axis: int, dtype: Any = None) -> ndarray:
     device, loop = node_of(x).device, loops.bind(op, (dtype, dtype), dtype)
     if not (reason := obstacle(device, x.dtype, dtype) or missing_loop(op, loop)):
         try:
-            warn_if_discarding(x.dtype, dtype)
+            warn_if_discarding(x.device, x.dtype, dtype)
             return wrap(scan(device, op, edge_of(x), axis, dtype))
         except BuildError as refusal:
             reason = report_refusal(device, refusal)

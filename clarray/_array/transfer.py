@@ -69,6 +69,8 @@ def to_host(x: ndarray) -> np.ndarray:
         start = (offset + view.low) * view.dtype.itemsize
         if buffer.__class__ is np.ndarray:
             return overlay(buffer, offset, view).copy("K")
+        if view.size == 1:
+            evaluate.release_carried()
         if view.is_c:
             host = np.empty(view.shape, view.dtype)
             memory.download(device, buffer, start, host)

@@ -13,6 +13,7 @@ from .._runtime.programs import BuildError, report_refusal
 from .convert import convert
 from .fallback import fallback
 from .ndarray import ndarray, node_of
+from .replay import replayed
 from .values import obstacle, stored
 from .views import reshaped, stretched
 
@@ -29,6 +30,7 @@ def block_of(x: ndarray, batch: Shape | None = None) -> Block:
     return Block(node_of(x).device, view.dtype, buffer, start, sizes, strides)
 
 
+@replayed
 def solve_triangular(
     a: ndarray, b: ndarray, dtype: np.dtype, lower: bool, unit_diagonal: bool = False
 ) -> ndarray:

@@ -72,12 +72,17 @@ def constant(device: Device, value: Any, dtype: np.dtype, shape: Shape) -> Edge:
 
 def checked_shape(shape: Any, dtype: np.dtype) -> Shape:
     """Return the shape of a new array as a tuple, or raise what NumPy would."""
-    try:
-        sizes: Shape = (operator.index(shape),)
-    except TypeError:
-        if not np.iterable(shape):
-            raise TypeError(f"a shape is an integer or a sequence of them, not {shape!r}") from None
+    sizes: Shape
+    if shape.__class__ is tuple:
         sizes = tuple(map(operator.index, shape))
+    else:
+        try:
+            sizes = (operator.index(shape),)
+        except TypeError:
+            if not np.iterable(shape):
+                message = f"a shape is an integer or a sequence of them, not {shape!r}"
+                raise TypeError(message) from None
+            sizes = tuple(map(operator.index, shape))
     if sizes and min(sizes) < 0:
         raise ValueError(f"negative dimensions are not allowed: {sizes}")
     if len(sizes) > MAX_AXES or math.prod(filter(None, sizes)) * dtype.itemsize >= 2**63:

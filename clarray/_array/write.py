@@ -66,7 +66,7 @@ def write(target: ndarray, value: Any) -> None:
         move(target, convert(value, view.dtype))
         return
     if source.dtype is not view.dtype:
-        warn_if_discarding(source.dtype, view.dtype)
+        warn_if_discarding(device, source.dtype, view.dtype)
     node, offset, source = cast_edge(device, edge_of(value), view.dtype)
     write_edge(target, (node, offset, broadcast(source, view.shape)))
 

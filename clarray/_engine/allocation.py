@@ -9,6 +9,14 @@ from .graph import Node
 from .layout import Layout
 
 
+def make_room(device: Device, nbytes: int) -> None:
+    """Run the pending work that should not outlast an allocation."""
+    if overdue := rows.overdue():
+        evaluate(overdue)
+    if nbytes >= WATCHED:
+        watch_growth(device, nbytes, [])
+
+
 def allocate(device: Device, layout: Layout) -> Node:
     """Return a stored node with undefined contents."""
     node = Node(device, layout, None, ())
@@ -17,10 +25,7 @@ def allocate(device: Device, layout: Layout) -> Node:
     if not device.fp64 and (device.is_host or needs_fp64(layout.dtype)):
         node.buffer = memory.allocate(HOST, layout.nbytes)
         return node
-    if overdue := rows.overdue():
-        evaluate(overdue)
-    if layout.nbytes >= WATCHED:
-        watch_growth(device, layout.nbytes, [])
+    make_room(device, layout.nbytes)
     try:
         node.buffer = memory.allocate(device, layout.nbytes)
     except MemoryError:

@@ -42,8 +42,8 @@ def defer_fold(device: Device, rows: Schedule, layout: Layout, fold: Loop, sourc
         node.rows, node.cost = rows, LOAD_COST
         if not (source[0].loop and source[0].loop.combine):  # which would be another kernel
             node.depth += _FOLD_DEPTH - 1
-        if rows.size >= evaluate.FUSE_AT_ONCE:
-            evaluate.evaluate(displaced_by(node))
+        if rows.size >= evaluate.FUSE_AT_ONCE and (displaced := displaced_by(node)):
+            evaluate.evaluate(displaced)
         if node.depth > MAX_DEPTH - 2 * _FOLD_DEPTH or not current().fusion:
             evaluate.evaluate([node])
     return node

@@ -8,7 +8,7 @@ from .._runtime.context import lock
 from .._runtime.device import Device
 from . import rows as row_fusion
 from .cutting import MAX_OUTPUTS, cuts
-from .graph import Edge, Node, named_pending, pinned_bytes, reach
+from .graph import Edge, Node, named_pending, new_survivors, pinned_bytes, reach
 from .launch import launch, launch_alone
 from .layout import CACHED, Layout, Strided, dense_like, may_overlap
 from .loops import COPY
@@ -49,22 +49,27 @@ def evaluate(nodes: list[Node]) -> None:
 
 def _evaluate_together(nodes: list[Node]) -> None:
     first = nodes[0]
-    reads_much = first.rows and first.rows.size >= WATCHED  # which it may store on the side
-    if (reads_much or first.layout.nbytes >= WATCHED) and first.loop:
-        watch_growth(first.device, first.layout.nbytes, nodes)
-    loop = first.loop
-    if len(nodes) == 1 and first.depth == 1 and launch_alone(first):
+    if first.rows and (earlier := row_fusion.in_the_way_of(first)):
+        evaluate(earlier)  # which saves a trace that would only find them
+    loop, is_alone = first.loop, len(nodes) == 1
+    if loop is not None:
+        reads_much = first.rows and first.rows.size >= WATCHED  # which it may store on the side
+        if reads_much or first.layout.nbytes >= WATCHED:
+            watch_growth(first.device, first.layout.nbytes, nodes)
+        if is_alone and first.depth == 1 and launch_alone(first):
+            return
+    elif is_alone:
         return
+    if not is_alone:
+        nodes = [node for node in nodes if node.loop]
     if loop and loop.combine:
-        nodes = row_fusion.with_siblings([node for node in nodes if node.loop])
+        nodes = row_fusion.with_siblings(nodes)
         if len(nodes) == 1:
             source = nodes[0].args[0][0]
             if source.loop and source.loop.combine:  # the segments of a long row, most often
                 _evaluate_together([source])
             if not nodes[0].loop or launch_alone(nodes[0]):
                 return
-    elif loop is None or len(nodes) > 1:
-        nodes = [node for node in nodes if node.loop]
     while nodes:
         device = nodes[0].device
         trace = row_fusion.trace_nodes(nodes)
@@ -178,6 +183,18 @@ def watch_growth(device: Device, nbytes: int, wanted: list[Node]) -> None:
         _watermarks.pop(device, None)
     mark = min(used + used // 2 + _HEADROOM, (used + device.memory) // 2)
     _watermarks[device] = min(mark, _watermarks.get(device, mark))
+
+
+def release_carried() -> None:
+    """Compute what a loop adds to without reading it, once that keeps two old inputs alive.
+
+    Call this before waiting for the device, which hides the Python. Hold the lock.
+    """
+    for node in new_survivors():
+        nbytes = node.layout.nbytes
+        if nbytes >= WATCHED and node.is_named and pinned_bytes(node) >= 2 * nbytes:
+            with contextlib.suppress(MemoryError):
+                evaluate([node])
 
 
 def release_inputs(device: Device, ratio: int, but: Container[Node] = ()) -> bool:

@@ -1,5 +1,6 @@
 """The expression graph: values that are stored in a buffer, or pending on other values."""
 
+from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 from weakref import ref
@@ -23,17 +24,17 @@ _MAX_COST = 1 << 20
 _unlinked: list[ref["Node"]] = []
 _BATCH = 256
 
+# The last costly nodes that were still pending when they were linked.
+_survivors: deque[ref["Node"]] = deque(maxlen=8)
+
 # The depth of a node whose memory another library may write at any time. Such a node is never
 # replaced, and whatever reads it is deeper still, and so is computed at once.
 SHARED = 1 << 28
 
 
-def nobody() -> None:
-    """The owner of a node that no array refers to."""
-
-
-def superseded() -> None:
-    """The owner of a node whose array was overwritten. Its buffer may be used for the new value."""
+# Owners are weak references. These two are dead from the start, and are told apart by identity.
+nobody: Callable[[], Any] = ref(set())  # of a node that no array refers to
+superseded: Callable[[], Any] = ref(set())  # its array was overwritten, and may reuse its buffer
 
 
 class Node:
@@ -75,15 +76,18 @@ class Node:
         cost, depth, rows = loop.cost, 0, None
         for source, _, view in args:
             if source is not None:
-                if source.depth > depth:
-                    depth = source.depth
-                    rows = source.rows or rows
-                elif rows is None:
-                    rows = source.rows
-                if source.layout.size >= view.size:  # a broadcast operand is paid for elsewhere
+                if source.depth:
+                    if source.depth > depth:
+                        depth = source.depth
+                        rows = source.rows or rows
+                    elif rows is None:
+                        rows = source.rows
+                # A broadcast operand is paid for elsewhere.
+                if view is source.layout or source.layout.size >= view.size:
                     cost += source.cost
         self.cost = cost if cost < _MAX_COST else _MAX_COST
-        self.depth, self.rows = depth + 1, rows
+        self.depth = depth + 1
+        self.rows = rows
         _unlinked.append(ref(self))
         if len(_unlinked) > _BATCH:
             link()
@@ -125,11 +129,6 @@ class _Readers(list[ref[Node]]):
 
     limit = 32
 
-    def add(self, weak: ref[Node]) -> None:
-        self.append(weak)
-        if len(self) > self.limit:
-            self.prune()
-
     def prune(self) -> list[Node]:
         """Return the nodes that are still pending."""
         with lock:
@@ -157,12 +156,20 @@ def link(but: Container[Node] = ()) -> None:
             if node in but:
                 left.append(weak)
                 continue
-            _everything.add(weak)
+            _everything.append(weak)
+            if node.cost > 3 * LOAD_COST:
+                _survivors.append(weak)
             for source, _, _ in node.args:
                 if source is not None:
-                    if source.readers is None:
-                        source.readers = _Readers()
-                    source.readers.add(weak)
+                    readers = source.readers
+                    if readers is None:
+                        source.readers = _Readers((weak,))
+                    else:
+                        readers.append(weak)
+                        if len(readers) > readers.limit:
+                            readers.prune()
+        if len(_everything) > _everything.limit:
+            _everything.prune()
         _unlinked[: len(batch)] = left  # last, so that Ctrl-C loses none
 
 
@@ -170,6 +177,14 @@ def all_pending() -> list[Node]:
     """Return every pending node."""
     link()
     return _everything.prune()
+
+
+def new_survivors() -> list[Node]:
+    """Return some of the costly pending nodes that were made since the last call."""
+    link()
+    nodes = still_pending(_survivors) if _survivors else []
+    _survivors.clear()
+    return nodes
 
 
 def lately_pending() -> list[Node]:

@@ -128,5 +128,8 @@ def _pick(places: Node, best: Node, along: bool) -> Node:
         loop = loops.known(OPS[twin], (INT64, INT64), INT64)
         return defer(device, view, loop, (a, b)).whole
 
-    segment = combine(np.multiply, best.whole, (None, segment_stride, scalar))
-    return defer_gather(places.whole, combine(np.add, segment, (POSITIONS, 0, output_strides)))
+    offsets = best.whole
+    if view.size > 1:
+        offsets = combine(np.multiply, offsets, (None, segment_stride, scalar))
+        offsets = combine(np.add, offsets, (POSITIONS, 0, output_strides))
+    return defer_gather(places.whole, offsets)

@@ -15,6 +15,10 @@ _waiting: list[ref[Node]] = []
 _used_at_first = 0
 
 
+def are_waiting() -> bool:
+    return bool(still_pending(_waiting))
+
+
 def overdue() -> list[Node]:
     """Return the large reductions that are waiting, which the caller must compute."""
     if not _waiting:
@@ -24,19 +28,28 @@ def overdue() -> list[Node]:
     return nodes
 
 
+def in_the_way_of(node: Node) -> list[Node]:
+    """Return the waiting reductions of segments, if a node may follow from their totals."""
+    first = _waiting[0]() if _waiting else None
+    is_of_segments = first and first.rows and first.rows.segments > 1
+    return overdue() if first and is_of_segments and first.rows is not node.rows else []
+
+
 def displaced_by(node: Node) -> list[Node]:
     """Let a large reduction wait. Return the earlier ones if it is no sibling of theirs."""
     global _used_at_first
-    earlier, used = still_pending(_waiting), bytes_in_use(node.device)
-    joins = 0 < len(earlier) < MAX_FOLDS and earlier[0].rows is node.rows and used <= _used_at_first
-    if not joins:
-        _used_at_first = used
-    _waiting[:] = map(ref, [*earlier, node] if joins else [node])
-    return [] if joins else earlier
+    earlier, used = still_pending(_waiting) if _waiting else [], bytes_in_use(node.device)
+    if 0 < len(earlier) < MAX_FOLDS and earlier[0].rows is node.rows and used <= _used_at_first:
+        _waiting[:] = map(ref, [*earlier, node])
+        return []
+    _waiting[:], _used_at_first = [ref(node)], used
+    return earlier
 
 
 def with_siblings(folds: list[Node]) -> list[Node]:
     """Return some reductions, and the waiting ones that can be had from the same reads."""
+    if not _waiting or (len(_waiting) == 1 and _waiting[0]() is folds[0]):
+        return folds
     others = [n for n in still_pending(_waiting) if n.rows is folds[0].rows and n not in folds]
     if not others:
         return folds

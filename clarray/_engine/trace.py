@@ -1,5 +1,6 @@
 """The fusion rules: which pending nodes one kernel computes, and which of them it stores."""
 
+import math
 from operator import attrgetter
 from typing import Any
 
@@ -10,10 +11,10 @@ from .schedule import Schedule, is_per_row
 from .steps import CONSTANT, POSITION, STORE
 
 # Under a broadcast a node is computed once per copy. That is accepted if all the waste is less than
-# the work that fits in a launch, or for a few copies of a load and an operation or two.
+# the work that fits in a launch, or for a load and an operation or two: on a CPU, in a few copies.
 _CHEAP_TO_REPEAT = LOAD_COST + 2
 _CHEAP_FOR_A_NAME = 4 * LOAD_COST
-_MANY_COPIES = 16
+_MANY_COPIES = {"cpu": 16, "gpu": math.inf}
 _LAUNCH_COST = {"cpu": 1 << 19, "gpu": 1 << 25}
 
 # Work on the results of reductions is done in their kernel by every lane, up to this cost.
@@ -47,6 +48,14 @@ def _replaces_an_input(node: Node) -> bool:
     return len(inputs) > 1 and not all([n.is_named for n in inputs])
 
 
+def _is_read_outside(node: Node, inlined: dict[Node, Edge]) -> bool:
+    for weak in node.readers or ():
+        reader = weak()
+        if reader is not None and reader.loop and reader not in inlined:
+            return True
+    return False
+
+
 def _covers(view: Layout, node: Node) -> bool:
     return view.is_dense and view.size == node.layout.size
 
@@ -63,6 +72,8 @@ class Trace:
         "inlined",
         "is_plain",
         "offsets",
+        "overwritten",
+        "parts",
         "places",
         "roots",
         "rows",
@@ -70,53 +81,56 @@ class Trace:
 
     def __init__(self, roots: list[Edge], rows: Schedule | None = None) -> None:
         """Reductions on the schedule `rows` are traced too. Any others have to be stored first."""
-        self.roots, self.rows = roots, rows
+        self.roots = roots
+        self.rows = rows
         code: list[Any] = []
-        self.code = code
-        self.buffers: list[Buffer] = []
-        self.offsets: list[int] = []
-        self.constants: list[Any] = []
-        self.inlined: dict[Node, Edge] = {}
-        self.folds: list[Node] = []  # the reductions among those
+        buffers: list[Buffer] = []
+        offsets: list[int] = []
+        constants: list[Any] = []
+        inlined: dict[Node, Edge] = {}
+        places: dict[Edge, int] = {}  # where in the code each edge's value is
+        self.code, self.buffers, self.offsets = code, buffers, offsets
+        self.constants, self.inlined, self.places = constants, inlined, places
+        self.folds: list[Node] = []  # the reductions among the inlined nodes
+        self.parts: set[Node] = set()  # those of which less than half is computed
         self.blockers: list[Node] = []  # nodes to store before tracing again
+        self.overwritten: list[Edge] = []  # loads of the old values of arrays
         self.is_plain = True  # whether it is certain that there is nothing to `settle`
-        places: dict[Edge, int] = {}
-        self.places = places  # where in the code each edge's value is
 
         todo = roots[::-1]
         while todo:
-            edge = todo.pop()
-            node, offset, view = edge
+            node, offset, view = edge = todo.pop()
             if node is None:
                 code += CONSTANT, view
-                self.constants.append(offset)
+                constants.append(offset)
                 continue
-            here = len(code)
-            first = places.setdefault(edge, here)
-            if first != here:
-                code.append(first)
+            if edge in places:
+                code.append(places[edge])
                 continue
+            places[edge] = len(code)
             loop = node.loop
             if loop is not None:
-                is_whole = view is node.layout and loop.combine is None
-                args = node.args if is_whole else self._args_under(edge)
-                if args is None:
+                if view is node.layout and loop.combine is None:
+                    todo += reversed(node.args)
+                elif args := self._args_under(edge):
+                    todo += reversed(args)
+                else:
                     self.blockers.append(node)
                     code.append(view)
                     continue
                 code.append(loop)
-                self.inlined[node] = edge
+                inlined[node] = edge
                 if node.uses or (node.owner() is not None and edge not in roots):
                     self.is_plain = False
-                todo += args[::-1]
             elif node is POSITIONS:
                 code += POSITION, view
-                self.offsets.append(offset)
+                offsets.append(offset)
             else:
                 code.append(view)
-                self.offsets.append(offset)
-                self.buffers.append(node.buffer)
+                offsets.append(offset)
+                buffers.append(node.buffer)
                 if node.owner is superseded:
+                    self.overwritten.append(edge)
                     self.is_plain = False
 
     def _args_under(self, edge: Edge) -> Any:
@@ -137,8 +151,9 @@ class Trace:
             return None  # a second view, as in a stencil, would double the work at every level
         follows_fold = rows and node.rows is rows and is_per_row(rows, view)
         if not (follows_fold and node.cost <= _CHEAP_FOR_A_ROW):
-            wasteful = (view.size - size) * node.cost > _LAUNCH_COST[node.device.kind]
-            if wasteful and not (cheap and view.size < _MANY_COPIES * size):
+            kind = node.device.kind
+            wasteful = (view.size - size) * node.cost > _LAUNCH_COST[kind]
+            if wasteful and not (cheap and view.size < _MANY_COPIES[kind] * size):
                 return None
             # What will be wanted again is better stored now than computed in every kernel.
             if _worth_storing(node) and not _covers(view, node):
@@ -153,6 +168,8 @@ class Trace:
                     return None
                 start, operand = start + seen[0], seen[1]
             args.append((source, start, operand))
+        if 2 * view.size <= size:
+            self.parts.add(node)
         return args
 
     def loads(self) -> list[Edge]:
@@ -181,8 +198,10 @@ class Trace:
 
     def note_uses(self) -> None:
         """Record that the kernel has run. Computing a part of a node counts for less."""
-        for node, _, view in self.inlined.values():
-            node.uses += 1 if view is node.layout or 2 * view.size > node.layout.size else 0.25
+        for node in self.inlined:
+            node.uses += 1
+        for node in self.parts:
+            node.uses -= 0.75
 
     def settle(self, wanted: list[Node]) -> tuple[list[Node], list[Edge]]:
         """Return the other nodes to store beside `wanted`, and loads whose buffers become free.
@@ -193,14 +212,10 @@ class Trace:
         inlined, kept, room = self.inlined, [], 4  # room for elementwise values
         needed: set[Node] = set()  # by nodes that stay pending
         link(but=inlined)
-
-        def outlives(node: Node) -> bool:
-            if node in needed or node.owner() is not None:
-                return True
-            return bool(node.readers and [n for n in node.readers.prune() if n not in inlined])
-
         todo = [
-            n for n in reversed(inlined) if (n.readers or n.owner() is not None) and outlives(n)
+            n
+            for n in reversed(inlined)
+            if n.owner() is not None or (n.readers and _is_read_outside(n, inlined))
         ]
         while todo:
             node = todo.pop()
@@ -215,6 +230,12 @@ class Trace:
                 sources = [source for source in node.sources() if source not in needed]
                 needed.update(sources)
                 todo += sources
-        spare = [edge for edge in self.places if edge[0].owner is superseded and not edge[0].loop]
-        loaded = [edge[0] for edge in spare]
-        return kept, [e for e in spare if loaded.count(e[0]) == 1 and not outlives(e[0])]
+        if not self.overwritten:
+            return kept, []
+        loaded = [edge[0] for edge in self.overwritten]
+        return kept, [
+            edge
+            for node, edge in zip(loaded, self.overwritten)
+            if loaded.count(node) == 1 and node not in needed
+            if not (node.readers and _is_read_outside(node, inlined))
+        ]

@@ -7,6 +7,7 @@ import numpy as np
 from .._array.convert import as_array, common_device, convert
 from .._array.ndarray import ndarray
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._engine.dtypes import FLOAT64, kind
 from .elementwise import absolute, equal, isfinite, isnan, less_equal, subtract
 
@@ -33,10 +34,20 @@ def isclose(
     return close
 
 
+@replayed
+def _all_close(*args: Any) -> ndarray:
+    return isclose(*args).all()
+
+
+@replayed
+def _all_equal(a: ndarray, b: ndarray, equal_nan: bool) -> ndarray:
+    return ((a == b) | (isnan(a) & isnan(b)) if equal_nan else a == b).all()
+
+
 @implements(np.allclose)
 def allclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False) -> bool:
     """Test whether `isclose` holds everywhere."""
-    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+    return bool(_all_close(a, b, rtol, atol, equal_nan))
 
 
 def _comparable(a1: Any, a2: Any) -> list[ndarray] | None:
@@ -57,7 +68,7 @@ def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> bool:
     if arrays is None or arrays[0].shape != arrays[1].shape:
         return False
     a1, a2 = arrays
-    return bool(((a1 == a2) | (isnan(a1) & isnan(a2)) if equal_nan else a1 == a2).all())
+    return bool(_all_equal(a1, a2, equal_nan))
 
 
 @implements(np.array_equiv)
@@ -68,4 +79,4 @@ def array_equiv(a1: Any, a2: Any) -> bool:
         return False
     a1, a2 = arrays
     fit = all(m == n or 1 in (m, n) for m, n in zip(a1.shape[::-1], a2.shape[::-1]))
-    return fit and bool((a1 == a2).all())
+    return fit and bool(_all_equal(a1, a2, False))

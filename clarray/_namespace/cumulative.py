@@ -8,6 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from .._array.convert import as_array
 from .._array.ndarray import ndarray
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.scan import accumulate
 from .._array.values import uninitialised
 from .._array.vectors import vector
@@ -42,6 +43,7 @@ def _with_one_axis(x: Any, axis: Any) -> ndarray:
 
 
 @implements(np.cumulative_sum)
+@replayed
 def cumulative_sum(
     x: Any,
     /,
@@ -56,6 +58,7 @@ def cumulative_sum(
 
 
 @implements(np.cumulative_prod)
+@replayed
 def cumulative_prod(
     x: Any,
     /,
@@ -70,24 +73,28 @@ def cumulative_prod(
 
 
 @implements(np.cumsum)
+@replayed
 def cumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
     """Return the running sum along an axis, or of all the elements in C order."""
     return _running(np.add, a, axis, dtype, out, False)
 
 
 @implements(np.cumprod)
+@replayed
 def cumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
     """Return the running product along an axis, or of all the elements in C order."""
     return _running(np.multiply, a, axis, dtype, out, False)
 
 
 @implements(np.nancumsum)
+@replayed
 def nancumsum(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
     """As `cumsum`, with NaN counting as 0."""
     return cumsum(nan_replaced(a, 0), axis, dtype, out)
 
 
 @implements(np.nancumprod)
+@replayed
 def nancumprod(a: Any, axis: int | None = None, dtype: Any = None, out: Any = None) -> ndarray:
     """As `cumprod`, with NaN counting as 1."""
     return cumprod(nan_replaced(a, 1), axis, dtype, out)

@@ -13,6 +13,7 @@ from .._array.convert import as_array, as_arrays, common_device, convert, filled
 from .._array.join import joined
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.transfer import host_array
 from .._array.values import checked_shape, gather, obstacle, positions, uninitialised
 from .._array.views import reshaped, stretched
@@ -208,8 +209,8 @@ def _rolled(x: ndarray, shifts: list[int]) -> ndarray:
     device, view = x.device, x._layout
     order = dense_like(view, INT64)
     offsets = positions(device, view.shape, view.strides, like=order)
-    for axis, (amount, n, stride) in enumerate(zip(shifts, view.shape, view.strides)):
-        if k := amount % n:
+    for axis, (k, n, stride) in enumerate(zip(shifts, view.shape, view.strides)):
+        if k:
             unit = tuple(int(a == axis) for a in range(x.ndim))
             wraps = positions(device, view.shape, unit, like=order) < k
             offsets = offsets + apply(OPS[np.where], wraps, (n - k) * stride, -k * stride)
@@ -220,24 +221,32 @@ def _rolled(x: ndarray, shifts: list[int]) -> ndarray:
 def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
     """Return a copy with the elements moved along some axes. Those that leave come round again."""
     x = as_array(x)
-    if axis is None:
-        return reshaped(roll(ravel(x), shift, 0), x.shape)
-    axes = normalize_axis_tuple(axis, x.ndim, allow_duplicate=True)
-    if np.ndim(shift) > 1:
-        raise ValueError("shift must be an integer or a sequence of them")
+    if axis is None and x.ndim != 1:
+        return reshaped(roll(ravel(x), shift), x.shape)
     shifts = [0] * x.ndim
-    for amount, a in np.broadcast(np.asarray(shift, object), axes):
-        shifts[operator.index(a)] += int(amount)
-    moves = []
-    for amount, n in zip(shifts, x.shape):
-        k = amount % (n or 1)
-        halves = [(slice(None, -k), slice(k, None)), (slice(-k, None), slice(None, k))]
-        moves.append(halves if k else [(slice(None), slice(None))])
-    if all(len(options) == 1 for options in moves):
+    if type(shift) is int and (axis is None or type(axis) is int):
+        shifts[normalize_axis_index(axis or 0, x.ndim)] = shift
+    else:
+        axes = normalize_axis_tuple(0 if axis is None else axis, x.ndim, allow_duplicate=True)
+        if np.ndim(shift) > 1:
+            raise ValueError("shift must be an integer or a sequence of them")
+        for amount, a in np.broadcast(np.asarray(shift, object), axes):
+            shifts[operator.index(a)] += int(amount)
+    shifts = [amount % (n or 1) for amount, n in zip(shifts, x.shape)]
+    if not any(shifts):
         return convert(x, x.dtype, copy=True)
     # Narrower elements are quicker to copy than to gather.
     if x.size and x.itemsize >= 4 and not obstacle(x.device, x.dtype):
         return _rolled(x, shifts)
+    return _copied_in_parts(x, shifts)
+
+
+@replayed
+def _copied_in_parts(x: ndarray, shifts: list[int]) -> ndarray:
+    moves = []
+    for k in shifts:
+        halves = [(slice(None, -k), slice(k, None)), (slice(-k, None), slice(None, k))]
+        moves.append(halves if k else [(slice(None), slice(None))])
     result = uninitialised(x.device, dense_like(x._layout, x.dtype))
     for move in product(*moves):
         source, target = zip(*move)

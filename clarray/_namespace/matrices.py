@@ -11,6 +11,7 @@ from .._array.apply import apply
 from .._array.convert import as_array, convert
 from .._array.ndarray import alias, ndarray
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.values import checked_shape
 from .._array.write import write
 from .._engine.dtypes import INT64
@@ -113,6 +114,7 @@ def trace(
 
 
 @implements(np.diag)
+@replayed
 def diag(x: Any, /, k: int = 0) -> ndarray:
     """Return diagonal `k` of a matrix, or a matrix that has a vector as diagonal `k`."""
     x = as_array(x)
@@ -207,6 +209,7 @@ def triu_indices_from(arr: Any, k: int = 0) -> tuple[ndarray, ...]:
 
 
 @implements(np.vander)
+@replayed
 def vander(x: Any, /, N: int | None = None, increasing: bool = False) -> ndarray:
     """Return a matrix whose `N` columns are powers of a vector."""
     x = as_array(x)

@@ -10,12 +10,13 @@ from .._array.convert import as_array, as_arrays, convert
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.values import checked_shape
-from .._engine.dtypes import INT64, kind
+from .._engine.dtypes import FLOAT64, INT64, kind
+from .._runtime.discovery import find_device
 from .creation import asarray, ones
 from .data_types import finfo
 from .elementwise import cos, isfinite
 from .numeric import clip
-from .ranges import arange
+from .ranges import arange, index_sums
 
 
 def asarray_chkfinite(x: Any, /, dtype: Any = None, order: Any = None) -> ndarray:
@@ -75,27 +76,35 @@ def ravel_multi_index(
 
 
 def _window(length: int, device: Any, height: Any) -> ndarray:
-    """Return a window, given its height as a function on the range from -1 to 1."""
+    """Return a window, given its height for whole steps from `-end` to `end`."""
     if length <= 1:
         return ones(max(length, 0), device=device)
-    return height(arange(1.0 - length, length, 2, device=device) / (length - 1))
+    if type(length) is not int:
+        return height(arange(1.0 - length, length, 2, device=device), float(length - 1))
+    steps = index_sums(find_device(device), checked_shape(length, INT64), (2,), 1 - length)
+    return height(convert(steps, FLOAT64), length - 1)
 
 
 def bartlett(M: int, *, device: Any = None) -> ndarray:
     """Return the triangular window of `M` points."""
-    return _window(M, device, lambda t: 1 - abs(t))
+    return _window(M, device, lambda t, end: 1 - abs(t) / end)
 
 
 def hanning(M: int, *, device: Any = None) -> ndarray:
     """Return the Hann window of `M` points."""
-    return _window(M, device, lambda t: 0.5 + 0.5 * cos(math.pi * t))
+    return _window(M, device, lambda t, end: 0.5 + 0.5 * cos(math.pi / end * t))
 
 
 def hamming(M: int, *, device: Any = None) -> ndarray:
     """Return the Hamming window of `M` points."""
-    return _window(M, device, lambda t: 0.54 + 0.46 * cos(math.pi * t))
+    return _window(M, device, lambda t, end: 0.54 + 0.46 * cos(math.pi / end * t))
 
 
 def blackman(M: int, *, device: Any = None) -> ndarray:
     """Return the Blackman window of `M` points."""
-    return _window(M, device, lambda t: 0.42 + 0.5 * cos(math.pi * t) + 0.08 * cos(math.tau * t))
+
+    def height(t: ndarray, end: float) -> ndarray:
+        c = cos(math.pi / end * t)  # the cosine of twice the angle is 2 c^2 - 1
+        return 0.34 + c * (0.5 + 0.16 * c)
+
+    return _window(M, device, height)

@@ -1,6 +1,5 @@
 """Reductions that leave out NaN."""
 
-import cmath
 import math
 from typing import Any
 
@@ -8,7 +7,9 @@ import numpy as np
 
 from .._array.convert import as_array
 from .._array.ndarray import ndarray
+from .._array.reduce import axes_of
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.write import deliver
 from .._engine.dtypes import canonical, kind
 from . import searching, statistics
@@ -35,6 +36,7 @@ def _counted(x: ndarray, where: Any, dtype: Any) -> Any:
 
 
 @implements(np.nansum)
+@replayed
 def nansum(
     x: Any,
     /,
@@ -50,6 +52,7 @@ def nansum(
 
 
 @implements(np.nanprod)
+@replayed
 def nanprod(
     x: Any,
     /,
@@ -92,13 +95,24 @@ def nanmin(
     return statistics.reduce_with(np.fmin, x, axis, None, out, keepdims, initial, where)
 
 
-def _candidates(x: Any, axis: Any, worst: float) -> ndarray:
+@replayed
+def _search(x: ndarray, axis: Any, keepdims: bool, is_max: bool) -> tuple[ndarray, ndarray]:
+    """Return the best positions, and whether a slice might be all NaN: its first, a NaN, won."""
+    best, worst = (searching.argmax, -math.inf) if is_max else (searching.argmin, math.inf)
+    places, axes = best(nan_replaced(x, worst), axis, keepdims=keepdims), axes_of(x, axis)
+    firsts = x[(*(slice(1 if a in axes else None) for a in range(x.ndim)), ...)]
+    doubts = (places == 0) & isnan(firsts).reshape(places.shape)
+    return places, doubts.any() if doubts.ndim else doubts
+
+
+def _best_number(x: Any, axis: Any, out: Any, keepdims: bool, is_max: bool) -> ndarray:
     x = as_array(x)
-    if _can_be_nan(x) and x.size:
-        whole = axis is None or x.ndim == 1  # then one element that is a number settles it
-        if (not whole or cmath.isnan(x[(0,) * x.ndim].item())) and isnan(x).all(axis).any():
-            raise ValueError("All-NaN slice encountered")
-    return nan_replaced(x, worst)
+    if not _can_be_nan(x):
+        return (searching.argmax if is_max else searching.argmin)(x, axis, out, keepdims=keepdims)
+    places, is_doubtful = _search(x, axis, keepdims, is_max)
+    if is_doubtful and isnan(x).all(axis).any():
+        raise ValueError("All-NaN slice encountered")
+    return deliver(places, out)
 
 
 @implements(np.nanargmax)
@@ -106,7 +120,7 @@ def nanargmax(
     x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> ndarray:
     """Return the position of the first largest element that is not NaN."""
-    return searching.argmax(_candidates(x, axis, -math.inf), axis, out, keepdims=keepdims)
+    return _best_number(x, axis, out, keepdims, True)
 
 
 @implements(np.nanargmin)
@@ -114,10 +128,11 @@ def nanargmin(
     x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> ndarray:
     """Return the position of the first smallest element that is not NaN."""
-    return searching.argmin(_candidates(x, axis, math.inf), axis, out, keepdims=keepdims)
+    return _best_number(x, axis, out, keepdims, False)
 
 
 @implements(np.nanmean)
+@replayed
 def nanmean(
     x: Any,
     /,
@@ -152,11 +167,13 @@ def _spread(
     )
     if _can_be_nan(x) and (less := ddof or correction):
         enough = statistics.sum(where, axis, keepdims=keepdims) > less
-        result = searching.where(enough, result, result.dtype.type(math.nan))[()]
+        result = searching.where(enough, result, result.dtype.type(math.nan))
+        result._is_scalar = not result.ndim
     return deliver(result, out, "unsafe")
 
 
 @implements(np.nanvar)
+@replayed
 def nanvar(
     x: Any,
     /,
@@ -175,6 +192,7 @@ def nanvar(
 
 
 @implements(np.nanstd)
+@replayed
 def nanstd(
     x: Any,
     /,

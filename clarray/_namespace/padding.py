@@ -8,6 +8,7 @@ from .._array.convert import as_array
 from .._array.fallback import fallback
 from .._array.ndarray import is_fortran, ndarray
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.views import permuted
 from .._engine.dtypes import kind
 from .creation import empty
@@ -108,6 +109,7 @@ def _extend(lines: ndarray, inside: ndarray, mode: str, setting: Any) -> None:
 
 
 @implements(np.pad)
+@replayed
 def pad(array: Any, pad_width: Any, mode: Any = "constant", **kwargs: Any) -> ndarray:
     """Return a copy with borders. The modes and their keywords are those of `numpy.pad`."""
     x = as_array(array)

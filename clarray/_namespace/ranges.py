@@ -30,16 +30,16 @@ from .manipulation import broadcast_arrays, moveaxis
 _WHERE = OPS[np.where]
 
 
-def _index_sums_on_host(shape: Shape, steps: Shape) -> np.ndarray:
+def _index_sums_on_host(shape: Shape, steps: Shape, start: int) -> np.ndarray:
     terms = (axis * step for axis, step in zip(np.indices(shape, sparse=True), steps))
-    return np.asarray(sum(terms), INT64)
+    return np.asarray(sum(terms, start), INT64)
 
 
-def index_sums(device: Device, shape: Shape, steps: Shape) -> ndarray:
-    """Return the int64 array `i * steps[0] + j * steps[1] + ...`, on any device."""
+def index_sums(device: Device, shape: Shape, steps: Shape, start: int = 0) -> ndarray:
+    """Return the int64 array `start + i * steps[0] + j * steps[1] + ...`, on any device."""
     if reason := obstacle(device):
-        return fallback(_index_sums_on_host, (shape, steps), {}, reason, device)
-    return positions(device, shape, steps)
+        return fallback(_index_sums_on_host, (shape, steps, start), {}, reason, device)
+    return positions(device, shape, steps, start)
 
 
 def _along(x: ndarray, axis: int, rank: int) -> ndarray:

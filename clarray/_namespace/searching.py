@@ -10,6 +10,7 @@ from .._array.convert import as_array, as_arrays, common_device, convert
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of, reduce
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.sort import search
 from .._array.transfer import host_array
 from .._array.values import uninitialised
@@ -27,6 +28,7 @@ def _best(op: Op, x: Any, axis: Any, out: Any, keepdims: bool) -> ndarray:
 
 
 @implements(np.argmax)
+@replayed
 def argmax(
     x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> ndarray:
@@ -35,6 +37,7 @@ def argmax(
 
 
 @implements(np.argmin)
+@replayed
 def argmin(
     x: Any, /, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> ndarray:

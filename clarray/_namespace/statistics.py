@@ -10,6 +10,7 @@ from .._array.convert import as_array, as_mask, convert
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of, reduce
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.views import reshaped, stretched
 from .._array.write import deliver
 from .._engine.dtypes import BOOL, INT64, UINT64, canonical, inexact, kind, part, widened
@@ -196,6 +197,7 @@ def _variance(
 
 
 @implements(np.var)
+@replayed
 def var(
     x: Any,
     /,
@@ -215,6 +217,7 @@ def var(
 
 
 @implements(np.std)
+@replayed
 def std(
     x: Any,
     /,
@@ -234,6 +237,7 @@ def std(
 
 
 @implements(np.ptp)
+@replayed
 def ptp(x: Any, /, axis: Any = None, out: Any = None, keepdims: bool = False) -> ndarray:
     """Return the largest element less the smallest."""
     x = as_array(x)

@@ -45,12 +45,18 @@ class Context:
         self.has_reported_refusal = False
         self.verdict: Any = None  # see probe.py
         self.pulse: Any = None  # see faults.py
+        self.recording: Any = None  # see recording.py
         self.trusted_until = 0.0  # the time after which the pulse must be taken again
         self.loss = ""  # why the device counts as lost, if it does
         Fork.contexts.add(self)
         self.launches = 0
         self.milestone: cl.Event | None = None
         self.uploads: deque[cl.Event] = deque(maxlen=64)  # these keep their host data alive
+
+    def spoil_recording(self) -> None:
+        """Say that something is being done which a replay of launches would leave out."""
+        if recording := self.recording:
+            recording.is_spoiled = True
 
     @cached_property
     def timed_queue(self) -> cl.CommandQueue:

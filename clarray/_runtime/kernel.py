@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyopencl as cl
-from pyopencl.tools import PooledBuffer
 
 from . import faults, memory, profiling
 from .context import Fork, lock
@@ -18,7 +17,7 @@ from .device import Device
 from .shared import Shared, in_turn
 
 _RUN_AHEAD = 512  # launches between waits, so that a long loop cannot fill the driver's queue
-_BY_VALUE = (bytes, np.generic)
+_BY_VALUE = {bytes, *(np.dtype(code).type for code in np.typecodes["All"])}
 
 
 class Kernel:
@@ -51,9 +50,11 @@ class Kernel:
             Fork.refuse()
         kernel, context = self.cl, self.context
         with lock:
+            if context.recording:
+                context.recording.note_launch(self, size, group, args)
             try:
                 for index, arg in enumerate(args):
-                    if arg.__class__ is not PooledBuffer and isinstance(arg, _BY_VALUE):
+                    if arg.__class__ in _BY_VALUE:
                         kernel._set_arg_buf(index, arg)
                     else:
                         kernel.set_arg(index, arg)

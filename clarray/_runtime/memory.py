@@ -52,13 +52,22 @@ def allocate(device: Device, nbytes: int) -> Buffer:
     """Return an uninitialised buffer. Dropping it is safe while kernels that use it are queued."""
     if device.is_host:
         return np.empty(nbytes, np.uint8)
-    pool = device.context.pool
-    size = nbytes + PADDING
+    context, size = device.context, nbytes + PADDING
+    pool, buffer = context.pool, None
     if pool.managed_bytes + size <= device.memory >> 2 and size <= device.max_buffer:
-        try:
-            return pool.allocate(size)
+        try:  # noqa: SIM105 (which would be slower)
+            buffer = pool.allocate(size)
         except cl.Error:
-            pass  # to try again below
+            pass
+    if buffer is None:
+        buffer = _allocate_with_care(device, nbytes)
+    if recording := context.recording:
+        recording.note_buffer(buffer, nbytes)
+    return buffer
+
+
+def _allocate_with_care(device: Device, nbytes: int) -> Buffer:
+    pool, size = device.context.pool, nbytes + PADDING
     check_size(device, nbytes)
     used = pool.active_bytes
     if used + size > device.memory:
@@ -80,6 +89,13 @@ def allocate(device: Device, nbytes: int) -> Buffer:
         with contextlib.suppress(cl.Error):
             return pool.allocate(size)
     raise faults.out_of_memory(device.context, f"allocate {nbytes:,} bytes")
+
+
+@cache
+def counters(device: Device) -> cl.Buffer:
+    """Return two uint counters that every launch finds at zero, and leaves so."""
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+    return cl.Buffer(device.context.cl, flags, hostbuf=bytes(8))
 
 
 @cache
@@ -135,6 +151,7 @@ def upload(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> Non
         with in_turn(device.context.queue, [buffer]):
             return upload(device, buffer.buffer, offset, host)
     start = time.perf_counter()
+    device.context.spoil_recording()
     try:
         _copy_up(device, buffer, offset, host)
     except cl.Error as error:
@@ -153,6 +170,7 @@ def download(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> N
         with in_turn(device.context.queue, [buffer]):
             return download(device, buffer.buffer, offset, host)
     context, start = device.context, time.perf_counter()
+    context.spoil_recording()
     try:
         if device.kind == "gpu" and host.nbytes > 2 * _STAGE:
             _staged_copy(device, buffer, offset, host, up=False)
@@ -171,6 +189,7 @@ def download(device: Device, buffer: Buffer, offset: int, host: np.ndarray) -> N
 def mapped(device: Device, buffer: Buffer) -> Iterator[np.ndarray]:
     """Lend a buffer's bytes for reading, after the work that is queued. A CPU copies nothing."""
     queue, shape, dtype = device.context.queue, (buffer.size,), np.dtype(np.uint8)
+    device.context.spoil_recording()
     data: Any = cl.enqueue_map_buffer(queue, buffer, cl.map_flags.READ, 0, shape, dtype)[0]
     try:
         yield data

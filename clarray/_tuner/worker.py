@@ -19,7 +19,7 @@ import pyopencl as cl
 
 import clarray as xp
 
-from .._array import products
+from .._array import products, replay
 from .._array.values import stored
 from .._engine import elementwise, gemm, schedule
 from .._engine.gemm import cpu, hopper, mma
@@ -34,6 +34,7 @@ _WHOLE = 1 << 18  # a result of up to this many elements is read back whole
 # For each compute unit, several times what any device does: flops a second, and bytes a second.
 _PEAKS = {"gpu": (4e13, 5e11), "cpu": (2e12, 1e12)}
 _PLANS: tuple[Any, ...] = (  # the caches that hold tuned values
+    replay.known_call,
     products._plan,
     gemm.launcher,
     mma._option_sets,

@@ -10,6 +10,7 @@ from .._array.foreign import accepts_pyopencl
 from .._array.ndarray import ndarray
 from .._array.products import conjugated, matrix_product
 from .._array.reduce import reduce
+from .._array.replay import replayed
 from .._array.views import reshaped
 from .._array.write import deliver
 from .._engine.dtypes import FLOAT16, FLOAT32, FLOAT64, kind, part, widened
@@ -124,4 +125,9 @@ def iamax(x: Any, *, out: Any = None) -> Any:
         out.dtype.kind not in "iu" or np.iinfo(out.dtype).max < x.size - 1
     ):
         raise TypeError(f"iamax cannot write an index below {x.size} to an array of {out.dtype}")
-    return deliver(_over_all(ARGMAX, _over_parts(reshaped(x, -1), abs)), out, "unsafe")
+    return deliver(_place_of_largest(x), out, "unsafe")
+
+
+@replayed
+def _place_of_largest(x: ndarray) -> ndarray:
+    return _over_all(ARGMAX, _over_parts(reshaped(x, -1), abs))

@@ -44,6 +44,8 @@ def rfftfreq(n: int, d: Any = 1.0, *, dtype: Any = None, device: Any = None) -> 
 def _shifted(x: Any, axes: Any, direction: int) -> ndarray:
     x = as_array(x)
     axes = axes_of(x, axes)
+    if len(axes) == 1:
+        return roll(x, direction * (x.shape[axes[0]] // 2), axes[0])
     return roll(x, [direction * (x.shape[axis] // 2) for axis in axes], axes)
 
 

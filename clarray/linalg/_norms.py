@@ -10,6 +10,7 @@ from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._engine.dtypes import inexact, part, widened
 from .._namespace import statistics
 from .._namespace.elementwise import sqrt
@@ -22,6 +23,7 @@ def _inexact(x: Any) -> ndarray:
     return convert(x, inexact(x.dtype))
 
 
+@replayed
 def _vector_norm(x: ndarray, order: Any, axes: Any, keepdims: bool) -> ndarray:
     if isinstance(order, str):
         raise ValueError(f"vectors have no norm of order {order!r}")

@@ -8,6 +8,7 @@ import numpy as np
 from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.triangular import block_of
 from .._array.views import reshaped, stretched
 from .._engine.dtypes import part
@@ -66,6 +67,7 @@ def scales(x: ndarray, axes: Any) -> ndarray:
     return clip(exponents.view(real), limits.tiny, 1 / limits.tiny)
 
 
+@replayed
 def factors(x: ndarray, mode: str) -> Any:
     """Do the work of `qr` in kernels, for a float or complex array."""
     device, dtype, batch, (m, n) = x.device, x.dtype, x.shape[:-2], x.shape[-2:]

@@ -5,7 +5,9 @@
 // the right, and a column of T, for which the reflections together are I - V T V^H.
 //
 // The groups of a tall panel each take a share of its rows, and hand their products to the next
-// launch in `sums`. A lone group takes all the steps in one launch. An item has LANES columns, and
+// step in `sums`. A step is a launch, unless there are TICKETS: then a launch has groups for all the
+// steps, and each waits for the step before its own. It waits only for groups that have started,
+// however few can run at once. A lone group takes all the steps. An item has LANES columns, and
 // every DEPTH-th row. Rows are padded to a multiple of WIDTH, and columns scaled to about 1.
 // Between the first step and the last, the panel lies in `compact`, where it fills whole pages.
 
@@ -14,6 +16,12 @@
 #define ACROSS (WIDTH / LANES)
 #define CHUNK (DEPTH * RUN)
 #define EACH_LANE UNROLL for (int l = 0, c = first_column; l < LANES; l++, c++)
+
+#if HAS_PTX
+#define DEVICE_FENCE asm volatile("membar.gl;" ::: "memory")
+#else
+#define DEVICE_FENCE mem_fence(CLK_GLOBAL_MEM_FENCE)
+#endif
 
 typedef struct {
   Place panel, t;  // V lies in its buffer as the panel does
@@ -78,11 +86,25 @@ INLINE void sweep(global Number *row, long count, int j, Number scale, const Num
 #endif
 
 KERNEL run(global Number *panel, global Number *v, global Number *t, global Number *sums,
-           global Number *compact, const Job job) {
+           global Number *compact, volatile global uint *tickets, const Job job) {
   local Number parts[DEPTH][WIDTH], total[WIDTH], head[WIDTH], square[WIDTH][WIDTH];
   local Row rows[CHUNK];
-  uint each = job.groups_each, group = get_group_id(0) % each;
-  long entry = get_group_id(0) / each;
+  uint each = job.groups_each, task = get_group_id(0);
+  int first_step = job.first_step, last_step = job.last_step;
+#if TICKETS
+  // `tickets` counts the groups that have started, and those that have finished.
+  local uint ticket;
+  const uint per_step = get_num_groups(0) / (job.reflections + 1);
+  if (each > 1 && get_local_id(0) == 0) {
+    ticket = atomic_inc(tickets);
+    while (tickets[1] < ticket - ticket % per_step) {}
+    DEVICE_FENCE;
+  }
+  SYNC_GLOBAL;
+  if (each > 1) task = ticket % per_step, first_step = last_step = ticket / per_step;
+#endif
+  uint group = task % each;
+  long entry = task / each;
   int item = get_local_id(0), first_column = item % ACROSS * LANES, depth = item / ACROSS;
   long top = group * job.share, bottom = min(top + job.share, job.rows);
   panel += AT(job.panel, entry, 0, 0);
@@ -92,7 +114,7 @@ KERNEL run(global Number *panel, global Number *v, global Number *t, global Numb
   // For even steps and for odd ones: each group's products, and then the row of the diagonal.
   sums += entry * 2 * (each + 1) * WIDTH;
 
-  for (int s = job.first_step; s <= job.last_step; s++) {
+  for (int s = first_step; s <= last_step; s++) {
     global Number *given = sums + (~s & 1) * (each + 1) * WIDTH;
     global Number *made = sums + (s & 1) * (each + 1) * WIDTH;
     int j = s - 1;
@@ -174,8 +196,15 @@ KERNEL run(global Number *panel, global Number *v, global Number *t, global Numb
     SYNC_GLOBAL;
   }
 
+#if TICKETS
+  if (each > 1 && item == 0) {
+    DEVICE_FENCE;
+    if (atomic_inc(tickets + 1) == get_num_groups(0) - 1) tickets[0] = tickets[1] = 0;
+  }
+#endif
+
   // T is built below the diagonal of `square`, as its transpose, from the products above it.
-  int size = !group && job.last_step == job.reflections ? job.reflections : 0;
+  int size = !group && last_step == job.reflections ? job.reflections : 0;
   for (int i = depth; i < size; i += DEPTH)
     EACH_LANE if (c >= i && c < size) square[i][c] = t[i * job.t.row + c];
   SYNC_GLOBAL;

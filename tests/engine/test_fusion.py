@@ -229,3 +229,16 @@ def test_results_too_large_for_a_cache(dtype):
     x.reshape(-1)[3:] -= 1
     expected.reshape(-1)[3:] -= 1
     same(x, expected)
+
+
+def test_a_loop_that_reads_a_scalar_does_not_hoard_what_it_adds_up():
+    start = np.ones(1 << 17, np.float32)
+    total, step, used = xp.asarray(start), xp.asarray(start), []
+    for _ in range(12):
+        total = total + 2 * step
+        step = step + step[::-1]
+        xp.synchronize(step)
+        assert step.max() > 0
+        used.append(bytes_in_use(step.device))
+    assert max(used) - used[0] <= 3 * start.nbytes
+    same(total, start * (2**13 - 1))

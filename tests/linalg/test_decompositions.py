@@ -86,6 +86,16 @@ def test_groups_share_a_tall_panel(monkeypatch):
     close(on_device(np.linalg.qr, a, mode="r"), np.linalg.qr(a, "r"), 16)
 
 
+def test_groups_hand_a_tall_panel_on_within_a_launch(monkeypatch):
+    monkeypatch.setattr("clarray._engine.linalg.qr._LONE_CHUNKS", 1)
+    monkeypatch.setattr("clarray._engine.linalg.qr.takes_tickets", lambda device: True)
+    for seed in range(2):  # the second finds the counters as the first left them
+        a = random((2, 1100, 5), seed=seed)
+        with xp.profile() as p:
+            close(on_device(np.linalg.qr, a, mode="r"), np.linalg.qr(a, "r"), 16)
+        assert sum(e.kind == "launch" and "qr_panel" in e.name for e in p.events) <= 1
+
+
 @pytest.mark.parametrize("shape", [(2, 50, 37), (37, 50), (0, 3), (3, 0), (0, 3, 2)])
 def test_the_modes_of_qr(shape):
     a = random(shape)

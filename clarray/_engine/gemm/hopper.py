@@ -4,10 +4,9 @@ import math
 import re
 from functools import cache
 
-import numpy as np
+import pyopencl as cl
 
 from ..._runtime.device import Device
-from ..._runtime.memory import Buffer, allocate
 from ..._runtime.programs import Macros, load_program
 from ..._runtime.tuning import tuned
 from ..rounding import ceil_div
@@ -130,8 +129,9 @@ def _records(shape: Geometry, operand: Operand) -> int:
 
 
 @cache
-def _maps(device: Device) -> Buffer:
-    return allocate(device, 4 * device.compute_units * _MAPS_BYTES)
+def _maps(device: Device) -> cl.Buffer:
+    size = 4 * device.compute_units * _MAPS_BYTES
+    return cl.Buffer(device.context.cl, cl.mem_flags.READ_WRITE, size)
 
 
 def _sums(count: int) -> Macros:

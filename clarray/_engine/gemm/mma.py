@@ -45,7 +45,9 @@ def _option_sets(device: Device, dtype: np.dtype) -> list[list[Option]]:
     roomy = []
     for option in OPTIONS[dtype.itemsize]:
         variant = f"{dtype.name} {option.tile_m}x{option.tile_n}"
-        roomy.append(option._replace(macros={**option.macros, **tuned(device, "gemm_mma", variant)}))
+        roomy.append(
+            option._replace(macros={**option.macros, **tuned(device, "gemm_mma", variant)})
+        )
     modest = [
         option._replace(macros={**option.macros, "STAGES": 2})
         for option in roomy

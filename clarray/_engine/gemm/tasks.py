@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyopencl as cl
 
 from ..._runtime.device import Device
-from ..._runtime.memory import PADDING, Buffer, allocate
+from ..._runtime.memory import PADDING, Buffer, allocate, counters
 from ..._runtime.programs import Program
 from ..layout import Layout, Shape, layout
 from ..rounding import ceil_div, round_up
@@ -108,13 +108,6 @@ def transposed(x: Layout) -> Layout:
 
 
 @cache
-def _task_counter(device: Device) -> cl.Buffer:
-    """Return a counter that every launch finds at zero, and leaves so."""
-    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    return cl.Buffer(device.context.cl, flags, hostbuf=bytes(4))
-
-
-@cache
 def _small_scratch(device: Device) -> cl.Buffer:
     """Return memory that small products share, since they run one after another."""
     return cl.Buffer(device.context.cl, cl.mem_flags.READ_WRITE, _SMALL_SCRATCH + PADDING)
@@ -151,7 +144,7 @@ class Launch:
         if splits == 1 and whole.k >= _WORTH_MIRRORING and b is transposed(a):
             band = round_up(ceil_div(whole.n, _BANDS), 4 * kind.lanes // kind.parts)
             self.symmetric_fields = pack(task._replace(n=min(task.n, band)), True)
-        self.workers, self.counter = (workers,), _task_counter(device)
+        self.workers, self.counter = (workers,), counters(device)
         self.scratch_bytes = workers * scratch * kind.sum_bytes
         self.scratch = _small_scratch(device) if self.scratch_bytes <= _SMALL_SCRATCH else None
         self.partials_bytes = splits * sums * kind.sum_bytes if splits > 1 else 0

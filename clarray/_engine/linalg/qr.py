@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._runtime.device import Device
-from ..._runtime.memory import Buffer
+from ..._runtime.memory import Buffer, counters
 from ..raw import longs
 from ..rounding import ceil_div, round_up
 from .blocks import Block, cooperates, kernel, largest_group
@@ -27,6 +27,11 @@ def panel_width(device: Device, dtype: np.dtype, columns: int) -> int:
 def block_width(panel: int, reflections: int) -> int:
     """Return how many reflections are applied together. Beyond a panel, their Ts must be merged."""
     return panel if reflections <= 8 * panel else 8 * panel
+
+
+def takes_tickets(device: Device) -> bool:
+    """Say whether groups can hand over memory within a launch, which OpenCL doesn't promise."""
+    return device.ptx and cooperates(device)
 
 
 def factor(work: Block, v: Block, t: Block, width: int) -> list[Panel]:
@@ -91,8 +96,15 @@ def _reflect(work: Block, panel: Panel, width: int, compact: Buffer) -> None:
     share = m if m <= _LONE_CHUNKS * fewest else round_up(ceil_div(m, most_groups), fewest)
     each = ceil_div(m, share)
     macros = {"GROUP": group, "WIDTH": width, "LANES": lanes, "DEPTH": depth, "RUN": run}
-    launch = kernel(device, dtype, "qr_panel", **macros).launch
-    buffers = work.buffer, v.buffer, t.buffer, work.new(2 * (each + 1), width).buffer, compact
-    job, size = work.place + t.place + longs(m, steps, each, share), (count * each * group,)
-    for span in [(0, steps)] if each == 1 else [(step, step) for step in range(steps + 1)]:
-        launch(size, (group,), *buffers, job + longs(*span))
+    in_turns = takes_tickets(device)
+    launch = kernel(device, dtype, "qr_panel", **macros, TICKETS=in_turns).launch
+    sums = work.new(2 * (each + 1), width).buffer
+    buffers = work.buffer, v.buffer, t.buffer, sums, compact, counters(device)
+    job, items = work.place + t.place + longs(m, steps, each, share), count * each * group
+    spans = [(0, steps)]
+    if each > 1 and in_turns:
+        items *= steps + 1
+    elif each > 1:
+        spans = [(step, step) for step in range(steps + 1)]
+    for span in spans:
+        launch((items,), (group,), *buffers, job + longs(*span))

@@ -1,8 +1,8 @@
 // Integer division as NumPy does it: it floors, and nothing traps.
 
-// CPUs divide vectors only of floats. These multiply by the divisor's inverse, which a compiler
-// takes out of the loop when the divisor is a scalar.
-#if IS_CPU && (BITS <= 16 || (BITS == 32 && HAS_FP64))
+// CPUs divide vectors only of floats, and NVIDIA's cards divide those sooner. These multiply by the
+// divisor's inverse, which a compiler takes out of the loop when the divisor is a scalar.
+#if ((IS_CPU || HAS_PTX) && BITS <= 16) || (IS_CPU && BITS == 32 && HAS_FP64)
 
 #if BITS <= 16
 #define REAL float
@@ -16,7 +16,12 @@
 
 // Moved up by half a step, a quotient is too far from whole numbers to be rounded across one.
 INLINE T F(floor_divide)(T a, T b) {
-  VECTOR(REAL) divisor = CONVERT(REAL, b), inverse = divisor == 0 ? divisor : 1 / divisor;
+  VECTOR(REAL) divisor = CONVERT(REAL, b);
+#if HAS_PTX
+  VECTOR(REAL) inverse = divisor == 0 ? divisor : native_recip(divisor);  // within 1 ulp there
+#else
+  VECTOR(REAL) inverse = divisor == 0 ? divisor : 1 / divisor;
+#endif
   VECTOR(REAL) near = fma(CONVERT(REAL, a), inverse, (fabs(inverse) - 1) / 2);
   return CONVERT(S, AS(REAL_BITS, near + REAL_ROUNDER));
 }
