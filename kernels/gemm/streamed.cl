@@ -8,6 +8,7 @@
 
 #define READS_PADDING IS_PADDED
 #define AHEAD (2048 / (int)sizeof(ELEMENT))  // how far before its use an element is fetched
+#define PASS 8  // runs of `depth` terms in a pass over the rows, which keeps the vectors cached
 
 INLINE SUM add_lanes(Lanes x) {
 #if LANES == 16
@@ -43,35 +44,36 @@ typedef struct {
 } Rows;
 
 // Stores or adds the dot products, over `k` elements, of each row of `many` with each of `few`.
-OUTLINED void dot_rows(Rows many, Rows few, int k, global SUM *to, bool adds) {
+// Each run of `depth` terms is summed by itself.
+OUTLINED void dot_rows(Rows many, Rows few, int k, int depth, global SUM *to, bool adds) {
   int share = (many.count + STREAMS - 1) / STREAMS;  // a stream runs on from one row to the next
-  // After short streams comes the next matrix of a batch.
-  long ahead = share * many.stride < 4 * AHEAD ? many.count * many.stride : AHEAD;
+  // The processor follows long streams best by itself. After short ones comes the next matrix.
+  long ahead = share * many.stride < 4 * AHEAD ? many.count * many.stride : 0;
   ROLLED for (int i = 0; i < share; i++)
-    ROLLED for (int j = 0; j < few.count; j++) {
-      global const ELEMENT *rows[STREAMS], *other = few.start + j * few.stride;
-      Lanes sums[STREAMS];
-      UNROLL for (int r = 0; r < STREAMS; r++)
-        rows[r] = many.start + MIN(r * share + i, many.count - 1) * many.stride, sums[r] = 0;
-      int at = 0;
-      ROLLED for (; at + LANES <= k; at += LANES) {
-        Lanes y = READ_LANES(other + at);
+    ROLLED for (int from = 0; from < k; from += depth)
+      ROLLED for (int j = 0; j < few.count; j++) {
+        global const ELEMENT *rows[STREAMS], *other = few.start + j * few.stride;
+        Lanes sums[STREAMS];
+        UNROLL for (int r = 0; r < STREAMS; r++)
+          rows[r] = many.start + MIN(r * share + i, many.count - 1) * many.stride, sums[r] = 0;
+        int at = from, end = MIN(k, from + depth);
+        ROLLED for (; at + LANES <= end; at += LANES) {
+          Lanes y = READ_LANES(other + at);
+          if (ahead) UNROLL for (int r = 0; r < STREAMS; r++) PREFETCH(rows[r] + at + ahead);
+          UNROLL for (int r = 0; r < STREAMS; r++)
+            sums[r] = MULTIPLY_ADD(READ_LANES(rows[r] + at), y, sums[r]);
+        }
+        if (at < end) {
+          Lanes y = read_and_clear(other + at, end - at);
+          UNROLL for (int r = 0; r < STREAMS; r++)
+            sums[r] = MULTIPLY_ADD(read_and_clear(rows[r] + at, end - at), y, sums[r]);
+        }
         UNROLL for (int r = 0; r < STREAMS; r++) {
-          PREFETCH(rows[r] + at + ahead);
-          sums[r] = MULTIPLY_ADD(READ_LANES(rows[r] + at), y, sums[r]);
+          if (r * share + i >= many.count) continue;
+          global SUM *result = to + (r * share + i) * many.to_stride + j * few.to_stride;
+          *result = ADD(add_lanes(sums[r]), adds || from ? *result : 0);
         }
       }
-      if (at < k) {
-        Lanes y = read_and_clear(other + at, k - at);
-        UNROLL for (int r = 0; r < STREAMS; r++)
-          sums[r] = MULTIPLY_ADD(read_and_clear(rows[r] + at, k - at), y, sums[r]);
-      }
-      UNROLL for (int r = 0; r < STREAMS; r++) {
-        if (r * share + i >= many.count) continue;
-        global SUM *result = to + (r * share + i) * many.to_stride + j * few.to_stride;
-        *result = ADD(add_lanes(sums[r]), adds ? *result : 0);
-      }
-    }
 }
 
 // Adds `count` scaled rows to `to`. `count` is a constant wherever this is inlined.
@@ -111,10 +113,10 @@ OUTLINED void multiply_block(const Plan *plan, global const ELEMENT *a, global c
                              int m, int n, long k, global RESULT *c, global SUM *partial,
                              global SUM *scratch) {
   if (plan->a_column == 1 && plan->b_row == 1)
-    ROLLED for (long done = 0; done < k; done += plan->depth) {
+    ROLLED for (long done = 0; done < k; done += PASS * plan->depth) {
       Rows left = {a + done, plan->a_row, m, n}, right = {b + done, plan->b_column, n, 1};
-      int depth = MIN(plan->depth, k - done);
-      dot_rows(m < n ? right : left, m < n ? left : right, depth, scratch, done > 0);
+      int length = MIN(PASS * plan->depth, k - done);
+      dot_rows(m < n ? right : left, m < n ? left : right, length, plan->depth, scratch, done > 0);
     }
   else
     combine_rows(a, plan->a_column, b, plan->b_row, n, k, plan->depth, scratch);

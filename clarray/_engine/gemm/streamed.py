@@ -51,7 +51,7 @@ def launcher(device: Device, a: Layout, b: Layout, result: np.dtype) -> Launcher
     results = parameters["RESULTS_BYTES"] // kind.sum_bytes // min(whole.m, whole.n)
     depth = _DEPTH * (kind.lanes if dots else 1)
     # Short pieces of rows would defeat the processor's prefetching.
-    unit = Task(1, streams, streams if dots else results // 4, depth)
+    unit = Task(1, streams, streams, depth) if dots else Task(1, streams, results // 4, depth // 4)
     most = whole._replace(m=results, n=results)
     task = divide(whole, most, unit, kind.lanes, device.compute_units, streams=True)
     blocking = Blocking(depth, 2 * round_up(task.m * task.n, kind.lanes))
