@@ -97,7 +97,8 @@ FAMILIES = {
     ),
     "elementwise": Family(
         f"all|{_DTYPE}",
-        {"GROUP": _powers(32, 256), "RUN": _powers(128, 32768), "UNCACHED_MIB": range(1 << 16)},
+        {"GROUP": _powers(32, 256), "RUN": _powers(128, 32768), "UNCACHED_MIB": range(1 << 16)}
+        | {"BYTE_LANES": (16, 64)},
         _group_fits,
     ),
     "transpose": Family(
