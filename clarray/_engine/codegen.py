@@ -11,7 +11,7 @@ from .._runtime.resources import folder, kernel_text
 from .dtypes import CTYPES, is_half, kind, part
 from .loops import COPY, Loop, finds_position, is_draw
 from .ops import OPERAND_NAMES
-from .space import ALIGNED, CONTIGUOUS, SCATTERED, SPLAT, Divisor, Fields, Form
+from .space import ALIGNED, CONTIGUOUS, CPU_WIDTH, SCATTERED, SPLAT, Divisor, Fields, Form
 from .steps import CONSTANT, LOAD, POSITION, STORE, TABLE, Step
 
 _MATH_FOLDERS = {"b": "integer", "i": "integer", "u": "integer", "f": "real", "c": "complex"}
@@ -90,12 +90,16 @@ def call(loop: Loop, *operands: str) -> str:
     return operands[0] if loop is COPY else f"{function_name(loop)}({', '.join(operands)})"
 
 
-def library(dtypes: Iterable[np.dtype], loops: Sequence[Loop]) -> Iterator[str]:
+def library(
+    dtypes: Iterable[np.dtype], loops: Sequence[Loop], width: int = CPU_WIDTH
+) -> Iterator[str]:
     """Yield the types, and a function for each loop."""
     used = {*dtypes, *(d for loop in loops for d in (*loop.inputs, loop.result, loop.scope))}
     used |= set(map(part, used))
     yield kernel_text("fusion/lanes.h")
     yield kernel_text("math/prelude.h")
+    if width > CPU_WIDTH:
+        yield kernel_text("fusion/wide.h")
     if any(map(is_half, used)):
         yield kernel_text("fusion/halves.h")
     for dtype in sorted(used, key=lambda d: CTYPES[d].name):
@@ -229,7 +233,7 @@ def declarations(
         [
             *dict.fromkeys(loop.definition for loop in loops if loop.definition),
             define(macros),
-            *library([*dtypes, *(dtype for _, _, dtype in data)], loops),
+            *library([*dtypes, *(dtype for _, _, dtype in data)], loops, form.width),
             "typedef struct {\n  "
             + "\n  ".join([*fixed, "long boundary;", *members])
             + "\n} Args;\n",

@@ -10,11 +10,20 @@ from .._runtime.resources import kernel_text
 from .._runtime.tuning import tuned
 from .codegen import generate
 from .layout import CACHED, Shape, axis_order, collapse
-from .loops import is_draw
-from .ops import TRANSCENDENTAL
+from .loops import Loop, is_draw
+from .ops import CHEAP, TRANSCENDENTAL
 from .plan import Plan
 from .rounding import ceil_div
-from .space import ALIGNED, CPU_WIDTH, Space, count_row_axes, gpu_group, gpu_width
+from .space import (
+    ALIGNED,
+    CONTIGUOUS,
+    CPU_WIDTH,
+    SPLAT,
+    Space,
+    count_row_axes,
+    gpu_group,
+    gpu_width,
+)
 from .steps import LOAD, POSITION, STORE, Code, Step, operands, steps_of
 
 _WARP = 32
@@ -53,6 +62,14 @@ def _gpu_lanes(steps: Sequence[Step]) -> int:
     return 2 * width if is_costly and all(step[0] is not LOAD for step in steps) else width
 
 
+def _is_bytewise(step: Step) -> bool:
+    """Say whether a step gives single bytes, and needs no more than `kernels/fusion/wide.h` has."""
+    action = step[0]
+    if isinstance(action, Loop):
+        return action.result.itemsize == 1 and action.cost <= CHEAP
+    return step[1].dtype.itemsize == 1
+
+
 @lru_cache(CACHED)
 def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) -> Plan:
     """Return the plan for a code that ends in stores. `alignments` are the offsets' low bits."""
@@ -74,6 +91,11 @@ def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) ->
         in_row = count_row_axes(sizes, width, math.inf if gpu else _CPU_SHORT_ROW)
     space = Space(sizes, strides, axes[-in_row:], axes[:-in_row])
 
+    accesses = {space.access(operand, width, None) for operand in range(len(views))}
+    is_stream = not gpu and not tile[0] and space.length >= _LONG_ROW
+    if is_stream and accesses <= {CONTIGUOUS, SPLAT} and all(map(_is_bytewise, steps)):
+        width = parameters.get("BYTE_LANES", width)
+
     # Where a GPU cannot store whole vectors, a warp's lanes interleave to keep stores coalesced.
     interleave = gpu and not tile[0] and space.access(target, width, offsets[target]) != ALIGNED
     if interleave and space.length < 8 * _WARP * width:
@@ -91,7 +113,6 @@ def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) ->
     is_narrow = views[target].dtype.itemsize <= 2
     macros = {"GROUP": group, "IS_SHORT": is_narrow and len(steps) <= _SHORT}
     written = sum(view.nbytes for view in views[target:])
-    is_stream = not gpu and not tile[0] and space.length >= _LONG_ROW
     uncached = is_stream and 0 < parameters.get("UNCACHED_MIB", 0) << 20 <= written
 
     def source(bare: Sequence[Step]) -> str:

@@ -8,7 +8,7 @@
 // first `count` lanes.
 
 // PoCL's vload and vstore go lane by lane, which is slow to run and slower to compile.
-#if IS_POCL && IS_CPU
+#if IS_POCL && IS_CPU || W > 16
 typedef VECTOR(STORED) __attribute__((aligned(sizeof(STORED)))) F(unaligned);
 #define LOAD_VECTOR(i, p) ((global const F(unaligned) *)(p))[i]
 #define STORE_VECTOR(x, i, p) (((global F(unaligned) *)(p))[i] = (x))
@@ -134,7 +134,11 @@ INLINE void F(store_part)(global STORED *p, T x, int count) {
     VECTOR(STORED) whole;
     STORED lanes[W];
   } raw = {F(encode)(x)};
-  PLAIN_LOOP for (int i = 0; i < count; i++) ((volatile global STORED *)p)[i] = raw.lanes[i];
+  int i = 0;
+#if W > 16
+  PLAIN_LOOP for (; i + 8 <= count; i += 8) vstore8(vload8(0, raw.lanes + i), 0, p + i);
+#endif
+  PLAIN_LOOP for (; i < count; i++) ((volatile global STORED *)p)[i] = raw.lanes[i];
 #endif
 }
 INLINE void F(store_aligned)(global STORED *p, T x, int count) {
@@ -151,7 +155,7 @@ INLINE void F(store_contiguous)(global STORED *p, T x, int count) {
 // Read at computed offsets. When whole rows are picked they are neighbours, and one load will do.
 INLINE T F(look_up)(global const F(stored) *p, indices_t at) {
 #if !GPU_STYLE
-  if (!any(at != at.s0 + LANE_NUMBERS)) return F(load_contiguous)(p + at.s0);
+  if (!ANY(at != at.s0 + LANE_NUMBERS)) return F(load_contiguous)(p + at.s0);
 #endif
   return F(gather)(p, at);
 }

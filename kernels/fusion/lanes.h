@@ -1,7 +1,9 @@
-// Generated kernels work on chunks of W elements, held in OpenCL vectors. W is 2, 4, 8 or 16.
+// Generated kernels work on chunks of W elements, held in OpenCL vectors. W is 2, 4, 8 or 16;
+// or 64, for which see wide.h.
 
 #define VECTOR(scalar) JOIN(scalar, W)
-#if IS_POCL && IS_CPU  // whose convert works lane by lane, and can leave what follows it so too
+// PoCL's convert works lane by lane, and can leave what follows it so too.
+#if IS_POCL && IS_CPU || W > 16
 #define CONVERT(scalar, x) __builtin_convertvector(x, VECTOR(scalar))
 #else
 #define CONVERT(scalar, x) JOIN(convert_, VECTOR(scalar))(x)
@@ -26,7 +28,7 @@
 
 // INDEX is int where every operand provably fits, and otherwise long.
 typedef INDEX index_t;
-typedef VECTOR(INDEX) indices_t;
+#define indices_t VECTOR(INDEX)
 #define LANE_NUMBER(number, lane) number
 #define LANE_NUMBERS ((indices_t)(LANES(LANE_NUMBER)))
 

@@ -157,6 +157,18 @@ def test_every_kind_of_access(dtype):
     same(x, a)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8"])
+def test_long_rows_of_bytes(dtype):
+    a, b = random((5, 700), dtype), random((5, 700), dtype, 1)
+    x, y = xp.asarray(a), xp.asarray(b)
+    for end in (640, 641, 659, 700):  # whatever follows a row must stay as it is
+        for lib, p, q in (np, a, b), (xp, x, y):
+            p[:, 1:end] ^= lib.where(
+                q[0, 1:end] > q[:, :1], lib.maximum(q[:, 1:end], q[2, 3]), q[0, 0]
+            )
+        same(x, a)
+
+
 def test_wide_indices(monkeypatch):
     monkeypatch.setattr("clarray._engine.space._NARROW_LIMIT", 0)
     a = random((23, 11, 3))
