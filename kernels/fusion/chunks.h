@@ -11,6 +11,9 @@
 typedef struct {
   index_t row, first;  // `first` is the position of lane 0 in the row
   int count;           // lanes that hold elements; none in the padding of a tile or step
+#if !GPU_STYLE
+  long spare;  // a smaller struct travels packed in registers, and is unpacked again for every chunk
+#endif
 } Chunk;
 
 INLINE Chunk locate(Args args, index_t number) {
