@@ -13,11 +13,13 @@ Values that are the same for a whole row are computed between the passes.
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from .._runtime.device import Device
 from .._runtime.programs import define
 from .._runtime.resources import kernel_text
 from .codegen import accumulator, call, coordinates, declarations, statements
-from .dtypes import CTYPES, INT64
+from .dtypes import BOOL, CTYPES, INT64
 from .layout import CACHED
 from .loops import COPY, Loop, cast, finds_position
 from .ops import DIVISION
@@ -34,6 +36,11 @@ def _casts(fold: Loop) -> tuple[Loop, Loop]:
     """Return the loops to the dtype of the total, and from that to the result's."""
     after = COPY if finds_position(fold) else cast(fold.scope, fold.result)
     return cast(fold.inputs[0], fold.scope), after
+
+
+def _stops(fold: Loop) -> bool:
+    """Say whether the first term that differs from the identity settles a reduction."""
+    return fold.scope is BOOL and fold.twin not in (np.logical_xor, np.bitwise_xor)
 
 
 class _Writer:
@@ -140,6 +147,9 @@ class _Writer:
         yield from (f"    {line}" for line in lines)
         yield "  }}" if has_quick_loop else "  }"
         yield from (f"  total{i} = append_{k}(total{i}, block{i});" for i, k in folds.items())
+        has_other_work = (is_last and self.stores) or done in self.kept.values()
+        if not (self.form.gpu or has_other_work) and all(_stops(self.folds[i]) for i in folds):
+            yield f"  if ({' && '.join(f'has_hit_{k}(total{i})' for i, k in folds.items())}) break;"
         yield "}"
         for i, kind in folds.items():
             more = int(not is_last or i != max(folds))

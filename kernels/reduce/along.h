@@ -15,6 +15,10 @@ INLINE Total OWN(term)(T value, Args args, Chunk chunk) {
   return term;
 }
 
+#if IS_BOOL && !GPU_STYLE
+INLINE bool OWN(has_hit)(Total total) { return ANY(total.value != nothing().value); }
+#endif
+
 // Merge all lanes into lane 0: each round merges even lanes with odd ones.
 INLINE Total OWN(fold)(Total total) {
   UNROLL for (int lanes = W; lanes > 1; lanes /= 2) {

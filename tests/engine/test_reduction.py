@@ -59,6 +59,25 @@ def test_first_of_equal_extremes_across_segments(shape, axis):
     same(xp.asarray(a).argmax(axis), a.argmax(axis))
 
 
+@pytest.mark.parametrize("length", [1000, 9001])
+def test_booleans_whose_first_hit_may_end_the_search(length):
+    firsts = np.array([0, 15, 255, 256, 700, length - 1, length])[:, None]
+    a = (np.arange(length) == firsts) | (random((7, length), bool) & (np.arange(length) > firsts))
+    x = xp.asarray(a)
+    for name in ("any", "max", "argmax", "count_nonzero"):
+        same(getattr(xp, name)(x, axis=1), getattr(np, name)(a, axis=1))
+    for name in ("all", "argmin"):
+        same(getattr(xp, name)(~x, axis=1), getattr(np, name)(~a, axis=1))
+    same(xp.logical_xor.reduce(x, 1), np.logical_xor.reduce(a, 1))
+    # Other work in the same pass must go on to the end.
+    flipped, some, every = ~x, x.any(1), (~x[:, ::-1]).all(1)
+    xp.synchronize(flipped, some, every, rest := flipped.argmax(1))
+    same(flipped, ~a)
+    same(xp.stack([some, ~every]), [a.any(1)] * 2)
+    same(rest, (~a).argmax(1))
+    same(x ^ x.any(1, keepdims=True), a ^ a.any(1, keepdims=True))
+
+
 def test_positions_are_counted_in_c_order():
     a = np.round(random((30, 41)))
     same(xp.asarray(a).T.argmax(), a.T.argmax())
