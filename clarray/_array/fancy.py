@@ -270,7 +270,7 @@ def sorted_by(keys: ndarray, values: ndarray | None, limit: int = 0) -> tuple[nd
     """
     if limit:
         keys = convert(keys, np.min_scalar_type(limit - 1))
-    bits = (limit - 1).bit_length() if limit else 0
+    bits = (1 << (limit - 1).bit_length()) - 1 if limit else 0
     if values is not None and not values._layout.strides[0]:
         return sort_real(keys, 0, False, False, bits), values
     if (values is None or values.size == keys.size) and (both := sort_carrying(keys, values, bits)):

@@ -7,18 +7,21 @@ import numpy as np
 
 from .._engine import sort as engine
 from .._engine.dtypes import INT64, UINT64, kind, widened
+from .._engine.evaluate import evaluate
 from .._engine.layout import layout
+from .._engine.rounding import ceiling_log2
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .values import obstacle
-from .vectors import contiguous
+from .vectors import contiguous, ramp
 from .views import permuted
 from .write import writable
 
 _LARGE = 1 << 20  # elements in all
 _LONG = 1 << 13  # elements along the axis
+_MANY_WORDS, _SHORT = 1 << 16, 128  # in all and along the axis, for which `order_random` pays
 
 
 def _sort_on_host(x: np.ndarray, axis: int, descending: bool, indices: bool) -> np.ndarray:
@@ -35,7 +38,7 @@ _sort_on_host.__name__ = "sort"  # as profiles and errors report it
 def _narrowed(x: ndarray, axis: int) -> tuple[ndarray, Any, int] | None:
     """Return 64-bit integers in fewer bits, as distances from the least, if all are near that.
 
-    Also return that, and the number of bits. Looking pays only for a large sort.
+    Also return that, and a mask of those bits. Looking pays only for a large sort.
     """
     if x.dtype not in (INT64, UINT64) or x.size < _LARGE or x.shape[axis] < _LONG:
         return None
@@ -43,7 +46,7 @@ def _narrowed(x: ndarray, axis: int) -> tuple[ndarray, Any, int] | None:
     if high - low >= 2**32:
         return None
     keys = convert(x - low, np.min_scalar_type(high - low))
-    return keys, low, max((high - low).bit_length(), 1)
+    return keys, low, (1 << (high - low).bit_length()) - 1 or 1
 
 
 def _carrying(keys: ndarray, cargo: ndarray | None, bits: int, only: bool) -> list[ndarray] | None:
@@ -84,7 +87,7 @@ def carried_by(keys: ndarray, cargo: ndarray) -> ndarray | None:
 def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int = 0) -> ndarray:
     """Return sorted values, or the positions of those, along a valid axis. NaN comes last.
 
-    With `bits`, the elements are unsigned and need no more than so many.
+    With a mask of `bits`, the elements are unsigned and have no others.
     """
     device = node_of(x).device
     if not x.size or x.shape[axis] == 1:
@@ -104,6 +107,24 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
     return _by_rows(lambda rows: sort_real(rows, x.ndim - 1, descending, indices, bits), x, axis)
 
 
+def order_random(words: ndarray, axis: int) -> ndarray:
+    """Return the positions that sort uniformly random uint64 words, whose top bits nearly do."""
+    device, n = node_of(words).device, words.shape[axis]
+
+    def order(rows: ndarray) -> ndarray:
+        rows, low = convert(rows, UINT64, "C"), ceiling_log2(n)
+        items = convert(rows & 2**64 - 2**low | convert(ramp(device, n), UINT64), UINT64, "C")
+        evaluate([node_of(rows), node_of(items)])
+        return wrap(engine.order_random(device, contiguous(rows), contiguous(items)))
+
+    if words.size >= _MANY_WORDS and n > _SHORT and not obstacle(device):
+        try:
+            return _by_rows(order, words, axis)
+        except BuildError as refusal:
+            report_refusal(device, refusal)
+    return sort_real(words, axis, False, True)
+
+
 def _by_rows(function: Callable[[ndarray], ndarray], x: ndarray, axis: int) -> ndarray:
     """Apply a function of the last axis to another one."""
     if axis == x.ndim - 1:
@@ -119,8 +140,9 @@ def with_end_sorted(x: ndarray, axis: int, first: int, last: int, indices: bool)
     """
     device, n = node_of(x).device, x.shape[axis]
     count, largest = min((last + 1, False), (n - first, True))
-    is_real = kind(x.dtype) != "c" and not obstacle(device, x.dtype)
-    if not (is_real and x.size and engine.can_take_extremes(device, x.itemsize, n, count, indices)):
+    if obstacle(device, x.dtype) or not x.size:
+        return None
+    if not engine.can_take_extremes(device, x.dtype, n, count, indices):
         return None
 
     def partition(rows: ndarray) -> ndarray:

@@ -88,8 +88,8 @@ def sort_rows(
     """Sort the last axis of C-contiguous real data, or return the int64 positions that would.
 
     NaNs come last in either direction. The data is not empty, and that axis is longer than one.
-    With `bits`, the elements are unsigned and need no more than so many. A source that `is_spare`
-    fills its buffer, and may be overwritten.
+    With a mask of `bits`, the elements are unsigned, and their other bits may be ignored. A source
+    that `is_spare` fills its buffer, and may be overwritten.
     """
     view, n = source.layout, source.layout.shape[-1]
     job = _Job(device, source, view.size // n, n, _order(view.dtype, descending), indices)
@@ -122,6 +122,29 @@ def sort_carrying(
     view = keys.layout
     job = _Job(device, keys, 1, view.size, _order(view.dtype, False), not cargo)
     return _gpu_radix(job, bits, cargo, is_spare, not only)
+
+
+def order_random(device: Device, words: Strided, items: Strided) -> Node:
+    """Return the positions that sort contiguous rows of uniformly random 64-bit words.
+
+    The items, which are spare, are those words with their positions in the fewest low bits.
+    """
+    view, n = words.layout, words.layout.shape[-1]
+    low = shift = ceiling_log2(n)
+    group, tile = 1, _CPU_TASK
+    if has_groups(device):  # where each pass that is left out saves more than settling costs
+        group, tile = gpu_group(device), 4 * gpu_group(device)
+        shift = max(64 - round_up(low, ceiling_log2(group)), low)
+    ordered = sort_rows(device, items, False, False, 2**64 - 2**shift, True)
+    result, tiles = allocate(device, layout(INT64, view.shape)), ceil_div(n, tile)
+    buffers = words.buffer, ordered.buffer, result.buffer
+    load_program(device, "sort/settle.cl", GROUP=group, TILE=tile)["run"].launch(
+        (view.size // n * tiles * group,),
+        (group,),
+        *buffers,
+        longs(words.offset, n, tiles, low, shift),
+    )
+    return result
 
 
 def _cpu_short(job: _Job, target: Buffer) -> None:
@@ -164,8 +187,9 @@ def _cpu_long(job: _Job, target: Buffer) -> None:
         program["ties"].launch((rows,), (1,), source.buffer, target, order, args(1, 1, 0, True))
 
 
-def can_take_extremes(device: Device, itemsize: int, n: int, count: int, indices: bool) -> bool:
-    most = min(_MOST_EXTREMES, n // _FOR_AN_EXTREME[_item_bytes(itemsize, n, indices)] - 1)
+def can_take_extremes(device: Device, dtype: np.dtype, n: int, count: int, indices: bool) -> bool:
+    item_bytes = _item_bytes(dtype.itemsize, n, indices or kind(dtype) == "c")
+    most = min(_MOST_EXTREMES, n // _FOR_AN_EXTREME[item_bytes] - 1)
     return not has_groups(device) and count <= most
 
 
@@ -175,19 +199,20 @@ def take_extremes(
     """Do what `sort_rows` does for `count` places at one end, if the device `can_take_extremes`."""
     view = source.layout
     result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
-    n, size = view.shape[-1], view.dtype.itemsize
+    n, size = view.shape[-1], part(view.dtype).itemsize
     rows, run = view.size // n, ceil_div(_CPU_TASK, n)
     program = load_program(
         device,
         "sort/cpu_extremes.cl",
         RAW=RAW[size],
         KEY=RAW[max(size, 4)],
+        PARTS=view.dtype.itemsize // size,
         INDEX="long",
         W=_LANES,
         MOST=_MOST_EXTREMES,
         INDICES=indices,
     )
-    args = _order(view.dtype, False), longs(source.offset, rows, n, count, largest, run)
+    args = _order(part(view.dtype), False), longs(source.offset, rows, n, count, largest, run)
     program["run"].launch((ceil_div(rows, run),), (1,), source.buffer, result.buffer, *args)
     return result
 
@@ -253,7 +278,7 @@ def _gpu_radix(
     tiles = ceil_div(n, group * items)
     counts = allocate(device, layout(count, (rows * group, tiles)))
     launch = (rows * tiles * group,), (group,)
-    shifts = _digits((1 << bits) - 1 or _differing_bits(job, program), ceiling_log2(group))
+    shifts = _digits(bits or _differing_bits(job, program), ceiling_log2(group))
     carried, start = cargo[:2] if cargo else (None, 0)
     summed = rows * tiles > _FEW_TILES
     spare_elements, spare_cargo = elements if is_spare else None, None if keeps else carried

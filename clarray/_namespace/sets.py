@@ -200,8 +200,13 @@ def intersect1d(
 ) -> Any:
     """Return the distinct elements that are in both arrays, and on request where they first are."""
     a, b = map(vector, as_arrays(ar1, ar2))
+    if not (return_indices or assume_unique):
+        dtype = np.result_type(a.dtype, b.dtype)
+        few, many = sorted((convert(a, dtype), convert(b, dtype)), key=len)
+        few = unique(few)
+        return masked(few, isin(few, many))
     if not return_indices:
-        both = sort(_joined(a, b) if assume_unique else _joined(unique(a), unique(b)))
+        both = sort(_joined(a, b))
         return masked(both[:-1], both[1:] == both[:-1])
     (a, in_a), (b, in_b) = unique(a, True), unique(b, True)
     both, order = _with_order(_joined(a, b))

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from .._array.selection import Valid
 from .._array.sort import carried_by, sort_real, with_end_sorted
 from .._array.transfer import host_array
 from .._array.values import obstacle, uninitialised
-from .._array.vectors import masked, true_positions, vector
+from .._array.vectors import masked, ramp, true_positions, vector
+from .._array.views import reshaped, stretched
 from .._engine.dtypes import BOOL, INT64, kind
 from .._engine.layout import layout
 from .._engine.sort import can_carry
@@ -30,6 +31,22 @@ _WORTH_SPLITTING = {"cpu": 1 << 19, "gpu": 1 << 25}  # the length of an axis
 
 def _rearranged(x: ndarray, order: ndarray, axis: int) -> ndarray:
     return read(x, key_along_axis(x, Valid(convert(order, INT64)), axis))
+
+
+def _once_each(
+    arrange: Callable[[ndarray], ndarray], x: ndarray, axis: int, indices: bool
+) -> ndarray:
+    """Sort or partition an array, doing nothing twice where it is broadcast."""
+    strides = x._layout.strides
+    if all(stride or n == 1 for stride, n in zip(strides, x.shape)) or not x.size:
+        return arrange(x)
+    if strides[axis]:
+        once = arrange(x[tuple(slice(None if stride else 1) for stride in strides)])
+    elif indices:
+        once = reshaped(ramp(x.device, x.shape[axis]), (-1,) + (1,) * (x.ndim - 1 - axis))
+    else:
+        once = x
+    return stretched(once, x.shape).copy()
 
 
 def _real_keys(x: ndarray) -> list[tuple[ndarray, bool]]:
@@ -86,9 +103,13 @@ def sort(
     """Return a sorted copy. Whatever `kind` and `stable` are, equal elements keep their order."""
     _check_kind(kind)
     x, axis = _with_axis(x, axis, order)
-    if x.dtype.kind == "c":
-        return _rearranged(x, _order_by([x], axis, bool(descending)), axis)
-    return sort_real(x, axis, bool(descending), False)
+
+    def arrange(x: ndarray) -> ndarray:
+        if x.dtype.kind == "c":
+            return _rearranged(x, _order_by([x], axis, bool(descending)), axis)
+        return sort_real(x, axis, bool(descending), False)
+
+    return _once_each(arrange, x, axis, False)
 
 
 @implements(np.argsort)
@@ -106,7 +127,7 @@ def argsort(
     _check_kind(kind)
     x = as_array(x)
     x, axis = _with_axis(x if x.ndim else vector(x), axis, order)
-    return _order_by([x], axis, bool(descending))
+    return _once_each(lambda x: _order_by([x], axis, bool(descending)), x, axis, True)
 
 
 @implements(np.lexsort)
@@ -155,12 +176,7 @@ def sorted_between(x: ndarray, axis: int, first: int, last: int, indices: bool) 
     The other elements lie on the right side of those, but are sorted only if that is as quick.
     """
     n, complete = x.shape[axis], argsort if indices else sort
-    if (
-        obstacle(x.device, x.dtype)
-        or kind(x.dtype) == "c"
-        or n < _WORTH_SPLITTING[x.device.style]
-        or last - first > n // 4
-    ):
+    if obstacle(x.device, x.dtype) or n < _WORTH_SPLITTING[x.device.style] or last - first > n // 4:
         return complete(x, axis)
     result = uninitialised(x.device, layout(INT64 if indices else x.dtype, x.shape))
     for place in np.ndindex(x.shape[:axis] + x.shape[axis + 1 :]):
@@ -182,9 +198,13 @@ def _partition(a: Any, kth: Any, axis: Any, kind: str, order: Any, indices: bool
     if x.size and ranks.size and not -n <= int(ranks.min()) <= int(ranks.max()) < n:
         raise ValueError(f"kth {kth} is out of bounds for an axis of size {n}")
     places = [int(rank) % n for rank in ranks.flat] if x.size and ranks.size else [0, n]
-    request = x, axis, min(places), max(places), indices
-    quick = with_end_sorted(*request)
-    return sorted_between(*request) if quick is None else quick
+
+    def arrange(x: ndarray) -> ndarray:
+        request = x, axis, min(places), max(places), indices
+        quick = with_end_sorted(*request)
+        return sorted_between(*request) if quick is None else quick
+
+    return _once_each(arrange, x, axis, indices)
 
 
 @implements(np.partition)

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
+from .._array.sort import order_random
 from .._engine import random_ops
 from .._engine.dtypes import FLOAT64, INT64, UINT64, float_limits, kind
 from .._engine.layout import Shape
@@ -22,7 +23,7 @@ _SPARSE = 8  # a population this many times a sample's size is not worth permuti
 
 def orders(stream: Stream, device: Device, shape: Shape, axis: int = -1) -> ndarray:
     """Return permutations along an axis."""
-    return argsort(stream.draw(random_ops.BITS, device, shape), axis)
+    return order_random(stream.draw(random_ops.BITS, device, shape), axis % len(shape))
 
 
 def any_of(stream: Stream, device: Device, population: int, shape: Shape) -> ndarray:

@@ -172,7 +172,62 @@ def test_selecting_without_a_full_sort(flaw, monkeypatch):
     same(xp.quantile(x, [0.9, 1], method="lower"), np.quantile(data, [0.9, 1], method="lower"))
 
 
-@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "float32", "uint64", "float64"])
+@pytest.mark.parametrize("flaw", [None, "ties", complex(0, np.nan), complex(np.nan, 0)])
+def test_selecting_complex_numbers_without_a_full_sort(flaw, monkeypatch):
+    monkeypatch.setattr(sorting, "_WORTH_SPLITTING", {"cpu": 0, "gpu": 0})
+    monkeypatch.setattr(sorting, "_SAMPLE", 1000)
+    data = random(3001, "complex64")
+    if flaw == "ties":
+        data.real = data.real.round()
+    elif flaw:
+        data[1::7] += flaw
+    x, ordered = xp.asarray(data), np.sort(data)
+    for result in (np.asarray(xp.partition(x, 1700)), data[np.asarray(xp.argpartition(x, 1700))]):
+        parts = np.sort(result[:1700]), result[1700], np.sort(result[1701:])
+        assert np.hstack(parts).tobytes() == ordered.tobytes()
+    same(xp.median(x), np.median(data))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("shape", [(1, 5, 6), (4, 1, 6), (1, 5, 1), (1, 1, 1)])
+def test_broadcast_arrays(dtype, shape):
+    once = awkward(shape, dtype)
+    data, x = np.broadcast_to(once, (4, 5, 6)), xp.broadcast_to(xp.asarray(once), (4, 5, 6))
+    for axis in range(3):
+        order = np.argsort(data, axis, stable=True)
+        ordered = np.take_along_axis(data, order, axis)
+        for result, expected in [
+            (xp.sort(x, axis), ordered),
+            (xp.argsort(x, axis), order),
+            (xp.partition(x, range(4), axis)[:4, :4, :4], ordered[:4, :4, :4]),
+            (xp.argpartition(x, range(4), axis)[:4, :4, :4], order[:4, :4, :4]),
+        ]:
+            same(result, expected)
+            assert result.flags.writeable and all(result.strides)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [pytest.param((4200,), 0, marks=pytest.mark.gpu_kernels), ((3, 200), 1), ((20_000, 2), 0)],
+)
+def test_random_words_that_share_their_top_bits_or_all(shape, axis, monkeypatch):
+    monkeypatch.setattr(sort, "_MANY_WORDS", 0)
+    rng = np.random.default_rng(0)
+    words = rng.integers(2**64, size=shape, dtype="uint64")
+    flat = words.reshape(-1)
+    for bits in (1, 6, 20, 50):
+        noise = rng.integers(2**bits, size=90, dtype="uint64")
+        flat[rng.integers(flat.size, size=90)] = (
+            flat[rng.integers(flat.size, size=9)].repeat(10) ^ noise
+        )
+    x = xp.asarray(words)
+    same(sort.order_random(x, axis), np.argsort(words, axis, stable=True))
+    same(x, words)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["bool", "int8", "float16", "float32", "uint64", "float64", "complex64", "complex128"]
+)
 @pytest.mark.parametrize(("shape", "axis"), [((3, 1100), 1), ((2070, 2), 0), ((300_001,), 0)])
 def test_partitions_near_an_end(dtype, shape, axis):
     plain, n = random(shape, dtype), shape[axis]

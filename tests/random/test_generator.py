@@ -183,6 +183,11 @@ def test_permutations():
     assert rng.permutation(0).shape == (0,)
 
 
+def test_long_permutations_are_the_hosts():
+    agrees_with_host(lambda rng: rng.permutation(100_000))
+    agrees_with_host(lambda rng: rng.permuted(np.arange(90_000).reshape(300, 300), axis=0))
+
+
 def test_choice_with_replacement():
     rng, p = default_rng(0), [0.1, 0, 0.6, 0.3, 0]
     assert fits(rng.choice(5, 9000), [0.2] * 5)
