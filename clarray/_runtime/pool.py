@@ -1,5 +1,6 @@
 """Reusing device memory: asking the driver for it is slow, and so is filling fresh memory."""
 
+import contextlib
 import ctypes
 import mmap
 import sys
@@ -49,10 +50,20 @@ class _Block:
 
     def part(self, start: int, length: int) -> cl.Buffer:
         if (start, length) not in self.parts:
-            if len(self.parts) == _KEPT_PARTS:
-                self.parts.clear()
+            if not self.parts:  # so that nothing but `release_parts` can let it go, even at exit
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.buffer))
+            elif len(self.parts) == _KEPT_PARTS:
+                del self.parts[next(iter(self.parts))]
             self.parts[start, length] = self.buffer.get_sub_region(start, length)
         return self.parts[start, length]
+
+    def release_parts(self, queue: cl.CommandQueue) -> None:
+        """NVIDIA's driver crashes if a sub-buffer outlives its buffer."""
+        if self.parts:
+            with contextlib.suppress(cl.Error):  # a lost device is reported by the next wait
+                queue.finish()
+            self.parts.clear()
+            ctypes.pythonapi.Py_DecRef(ctypes.py_object(self.buffer))
 
 
 # Idle memory: its length, a number that puts the latest first, its start, and its block.
@@ -178,6 +189,7 @@ class Pool:
         """Give a gap to the driver, if it is a whole block."""
         if gap[0] == gap[3].size:
             self._remove(gap)
+            gap[3].release_parts(self._queue)
             self._large_bytes -= gap[0]
             self._sizes -= Counter(gap[:1])
 

@@ -112,18 +112,31 @@ INLINE int lane_record(Job job, Tile t) {
 #define PIECES_OF_A 0x001102
 #define PIECES_OF_B 0x010120
 
-// Starts multiplying `run` of a slot's K, from `k` on.
+// Multiplies RUN of a slot's K, from `k` on.
 #define MULTIPLY_RUN(a_along_k, b_along_k)                                                         \
-  PLAIN_LOOP for (int digit = 0; digit < 24; digit += 4) {                                         \
-    ulong of_a = a_pieces + (PIECES_OF_A >> digit & 3) * (PIECE_BYTES >> 4);                       \
-    ulong of_b = b_pieces + (PIECES_OF_B >> digit & 3) * (PIECE_BYTES >> 4);                       \
-    MULTIPLY(of_a, of_b, k / 16, digit, a_along_k, b_along_k);                                     \
-    if (run == 16) continue;                                                                       \
-    MULTIPLY(of_a, of_b, k / 16 + 1, 1, a_along_k, b_along_k);                                     \
-    if (run == 32) continue;                                                                       \
-    MULTIPLY(of_a, of_b, 2, 1, a_along_k, b_along_k);                                              \
-    MULTIPLY(of_a, of_b, 3, 1, a_along_k, b_along_k);                                              \
+  {                                                                                                \
+    BEGIN_MULTIPLIES();                                                                            \
+    RUN_LOOP for (int digit = 0; digit < 24; digit += 4) {                                         \
+      ulong of_a = a_pieces + (PIECES_OF_A >> digit & 3) * (PIECE_BYTES >> 4);                     \
+      ulong of_b = b_pieces + (PIECES_OF_B >> digit & 3) * (PIECE_BYTES >> 4);                     \
+      MULTIPLY(of_a, of_b, k / 16, digit, a_along_k, b_along_k);                                   \
+      if (RUN == 16) continue;                                                                     \
+      MULTIPLY(of_a, of_b, k / 16 + 1, 1, a_along_k, b_along_k);                                   \
+      if (RUN == 32) continue;                                                                     \
+      MULTIPLY(of_a, of_b, 2, 1, a_along_k, b_along_k);                                            \
+      MULTIPLY(of_a, of_b, 3, 1, a_along_k, b_along_k);                                            \
+    }                                                                                              \
+    COMMIT_MULTIPLIES();                                                                           \
+    AWAIT_MULTIPLIES();                                                                            \
   }
+
+// Where producers split both operands, RUN and the orders are not constants. Rolled loops are a
+// tenth slower, but keep up with those producers.
+#if A_AHEAD || B_AHEAD
+#define RUN_LOOP UNROLL
+#else
+#define RUN_LOOP PLAIN_LOOP
+#endif
 
 #define ADD_SUM(i) PTX("add.rn.f32 %0, %0, sum" #i ";" : "+f"(totals[i]));
 
@@ -175,8 +188,6 @@ void run(global const float *restrict a, global const float *restrict b, global 
     }
   } else {
     if (TILE_M == 128) SM90A("setmaxnreg." CONSUMER_REGISTERS);
-    // Short runs keep the error below that of a short plain sum; long ones round less often.
-    const int run = job.k >= 1024 ? 64 : job.k > 32 ? 32 : 16;
     Turn turn = {0, 0};
     for (int number = first; number < (int)job.end; number += stride) {
       float totals[SUM_COUNT];
@@ -193,16 +204,12 @@ void run(global const float *restrict a, global const float *restrict b, global 
         // outside them after every run of K.
         ulong a_pieces = descriptor(slot + warp / 4 * BLOCK);
         ulong b_pieces = descriptor(slot + A_BLOCKS * BLOCK);
-        PLAIN_LOOP for (uint k = 0;; k += run) {
-          BEGIN_MULTIPLIES();
-          if (A_ALONG_K) {
-            if (B_ALONG_K) MULTIPLY_RUN(1, 1) else MULTIPLY_RUN(1, 0)
-          } else {
-            if (B_ALONG_K) MULTIPLY_RUN(0, 1) else MULTIPLY_RUN(0, 0)
-          }
-          COMMIT_MULTIPLIES();
-          AWAIT_MULTIPLIES();
-          bool is_last = (int)k + run >= min(left, 64);
+        RUN_LOOP for (uint k = 0; k < 64; k += RUN) {
+          if (A_ALONG_K && B_ALONG_K) MULTIPLY_RUN(1, 1)
+          else if (A_ALONG_K) MULTIPLY_RUN(1, 0)
+          else if (B_ALONG_K) MULTIPLY_RUN(0, 1)
+          else MULTIPLY_RUN(0, 0)
+          bool is_last = (int)k + RUN >= min(left, 64);
           if (is_last) arrive(empty, turn.slot);
           EACH_SUM(ADD_SUM)
           if (is_last) break;

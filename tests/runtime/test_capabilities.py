@@ -118,7 +118,7 @@ def test_the_verdict_is_kept_on_disk(monkeypatch, tmp_path):
     monkeypatch.setenv("CLARRAY_CACHE_DIR", str(tmp_path))
     for measure in (lambda context: probe.Verdict(False, True, False), None):
         monkeypatch.setattr(probe, "measure", measure)
-        with spare_device() as device:
+        with spare_device(ptx=False) as device:
             assert probe.verdict(device.context) == (False, True, False)
 
 

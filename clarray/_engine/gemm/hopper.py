@@ -43,6 +43,8 @@ OPTIONS_AHEAD = (
 _PATHS = {2: "gemm/hopper_16.cl", 4: "gemm/hopper_32.cl"}
 _MAPS_BYTES = 3 * 128  # the copy engine's descriptions of A, B and C, for one group
 _RECORD_BYTES = 3 * 8192 + 128  # the pieces of 64 x 64 floats, and a flag
+# Short runs of K keep the error below that of a short plain sum; long ones round less often.
+_SHALLOW, _DEEP = 32, 1024
 _SCRATCH_SHARE = 16  # the pieces of one operand may take this fraction of the device's memory
 
 
@@ -82,7 +84,12 @@ def _macros(shape: Geometry, option: Option, tile: Tiling) -> Macros:
     else:
         macros |= _splitting(shape)
     variant = f"{shape.dtype} {tile.m}x{tile.n}"
-    return {**macros, **option.macros, **tuned(shape.device, "gemm_hopper", variant)}
+    macros = {**macros, **option.macros, **tuned(shape.device, "gemm_hopper", variant)}
+    if shape.dtype.itemsize == 4 and not (macros["A_AHEAD"] or macros["B_AHEAD"]):
+        # The producers set the pace, so one kernel can serve for all transpositions and depths.
+        macros |= {"A_ALONG_K": "job.a_along_k", "B_ALONG_K": "job.b_along_k"}
+        macros["RUN"] = f"(job.k >= {_DEEP} ? 64 : job.k > {_SHALLOW} ? 32 : 16)"
+    return macros
 
 
 def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
@@ -107,8 +114,8 @@ def make_plan(shape: Geometry, option: Option, tile: Tiling) -> Plan:
 
 def _splitting(shape: Geometry) -> Macros:
     """Return how float32 operands are read and split."""
-    # All transpositions share a kernel, because each takes long to compile.
-    macros: Macros = {"A_ALONG_K": "job.a_along_k", "B_ALONG_K": "job.b_along_k"}
+    k = shape.a.depth
+    macros: Macros = {"RUN": 64 if k >= _DEEP else 32 if k > _SHALLOW else 16}
     for name, operand in (("A", shape.a), ("B", shape.b)):
         macros[f"{name}_VECTOR"] = operand.has_quads
         macros[f"{name}_AHEAD"] = _splits_ahead(shape, operand)

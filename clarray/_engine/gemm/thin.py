@@ -23,7 +23,6 @@ _SHORTEST = 32  # a shallower product has too little to share out
 _SMALL = 1 << 20  # with fewer elements than this, a product takes no longer than its launch
 _SHARE = 1 << 16  # the elements that one group reads in the time that a second launch would take
 _SECTOR = 32  # the fewest bytes that are worth reading from one line
-X = [8]
 _LONG = 8 << 10  # bytes in a line that a whole group can read
 _LARGE = 1 << 19  # smaller matrices share one kernel, so that a growing one compiles nothing
 
@@ -73,7 +72,7 @@ def plan(shape: Geometry) -> Plan | None:
     lines, sharing = 4, k // 16
     if _has_long_lines(shape, wide, vectors):
         lines, sharing = 1, k // 8
-        size = 512 if k * shape.dtype.itemsize >= X[0] * _LONG else 256
+        size = 512 if k * shape.dtype.itemsize >= 8 * _LONG else 256
         parameters = parameters | {"ITEMS": size, "ALONG": size}
     room = device.local_memory // (4 * sum_size(shape.dtype))
     items = min(parameters["ITEMS"], device.max_group_size, room)
@@ -120,5 +119,5 @@ def plan(shape: Geometry) -> Plan | None:
         macros |= {"MOST_ITEMS": items, side: f"(int)job.{side.lower()}"}
     kernel = load_program(device, "gemm/thin.cl", **macros)["run"]
     # NVIDIA's driver claims a limit of 256 even for a kernel that was built for more.
-    fits = owners * sharers <= kernel.max_group_size or (is_large and device.ptx)
+    fits = owners * sharers <= kernel.max_group_size or (is_large and device.sm)
     return _Plan(shape, tile, kernel, owners * sharers) if fits else None

@@ -15,6 +15,7 @@ DEFAULTS = {
     16: {"TILE_M": 32, "TILE_N": 64, "TILE_K": 8, "WORK_M": 4, "WORK_N": 4},
 }
 _SMALLEST_SIDE = 16
+_SHALLOW = 16  # below this depth stores set the pace, and small tiles compile sooner
 _SHORTEST_SPLIT = 128  # below this depth, adding the parts costs more than splitting saves
 _BUSY_ITEMS = 512  # work-items that keep one compute unit busy
 
@@ -54,6 +55,8 @@ def _candidates(shape: Geometry) -> Iterator[dict[str, int]]:
     best = DEFAULTS[size] | tuned(device, "gemm_tiled", shape.dtype.name)
     m, n, k = shape.sizes
     tile_m, tile_n = _side(m, best["TILE_M"]), _side(n, best["TILE_N"])
+    if k < _SHALLOW:
+        tile_m, tile_n = min(tile_m, 32), min(tile_n, 64)
     splits = max(1, k // (4 * _SHORTEST_SPLIT))
     while min(tile_m, tile_n) >= 4:
         tile = {"TILE_M": tile_m, "TILE_N": tile_n}
