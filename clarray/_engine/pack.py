@@ -25,8 +25,9 @@ class Piece(NamedTuple):
 
 def pack(device: Device, itemsize: int, pieces: list[Piece], target: Buffer, pitch: int) -> None:
     """Copy contiguous pieces to a buffer, in which each one's runs start `pitch` elements apart."""
-    kernel = load_program(device, "join/pack.cl", T=RAW[itemsize])["run"]
-    group = min(_GROUP, kernel.max_group_size) if device.style == "gpu" else 1
+    is_cpu = device.style == "cpu"
+    kernel = load_program(device, "join/pack.cl", T=RAW[itemsize], CPU_STYLE=is_cpu)["run"]
+    group = 1 if is_cpu else min(_GROUP, kernel.max_group_size)
     for first in range(0, len(pieces), _BATCH):
         batch = pieces[first : first + _BATCH]
         count = len(batch)

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,8 @@ from .._engine.ops import OPS
 from .._engine.rounding import ceil_div
 from .creation import array, empty_like, full
 from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, moveaxis, ravel, section
+
+_WORTH_A_LAUNCH = 1 << 16  # elements, which a CPU copies sooner than it applies a mask to them
 
 
 def _operands(arrays: Any) -> list[Any]:
@@ -80,8 +82,11 @@ def stack(
     if len(shapes := {x.shape for x in pieces}) > 1:
         raise ValueError(f"all arrays to stack must have the same shape, not {sorted(shapes)}")
     axis = normalize_axis_index(axis, pieces[0].ndim + 1)
+    examples = {x._layout: x for x in pieces if type(x) is ndarray}
+    raised = {view: expand_dims(x, axis)._layout for view, x in examples.items()}
     pieces = [
-        expand_dims(x, axis) if type(x) is ndarray else np.expand_dims(x, axis) for x in pieces
+        alias(x, x._offset, raised[x._layout]) if type(x) is ndarray else np.expand_dims(x, axis)
+        for x in pieces
     ]
     return concatenate(pieces, axis, out, dtype=dtype, casting=casting)
 
@@ -169,12 +174,19 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> ndarray:
         new = stretched(new, (*x.shape[:axis], new.shape[axis], *x.shape[axis + 1 :]))
         place = places.item()
         return concatenate([section(x, axis, 0, place), new, section(x, axis, place)], axis)
-    places[np.argsort(places, kind="stable")] += np.arange(places.size)
-    is_old = full(n + places.size, True, device=x.device)
-    is_old[places] = False
-    result = empty_like(x, shape=(*x.shape[:axis], len(is_old), *x.shape[axis + 1 :]))
+    order = np.argsort(places, kind="stable")
+    cuts = places[order]
+    places[order] += np.arange(places.size)
+    result = empty_like(x, shape=(*x.shape[:axis], n + places.size, *x.shape[axis + 1 :]))
     leading = (slice(None),) * axis
-    result[(*leading, places)], result[(*leading, is_old)] = new, x
+    result[(*leading, places)] = new
+    if x.device.style == "cpu" and x.size >= _WORTH_A_LAUNCH * (places.size + 1):
+        for shift, (start, end) in enumerate(pairwise([0, *cuts.tolist(), n])):
+            section(result, axis, start + shift, end + shift)[...] = section(x, axis, start, end)
+    else:
+        is_old = full(n + places.size, True, device=x.device)
+        is_old[places] = False
+        result[(*leading, is_old)] = x
     return result
 
 
