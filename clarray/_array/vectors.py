@@ -5,13 +5,14 @@ import numpy as np
 from .._engine import select
 from .._engine.dtypes import BOOL, INT64, canonical
 from .._engine.layout import Shape, Strided, layout
+from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .registry import IMPLEMENTATIONS
-from .transfer import from_host
+from .transfer import from_host, to_host
 from .values import obstacle, positions, stored
 from .views import reshaped
 from .write import writable
@@ -68,6 +69,17 @@ def masked(x: ndarray, mask: ndarray) -> ndarray:
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     return fallback(np.extract, (mask, x), {}, reason)
+
+
+def repeated(x: ndarray, ends: ndarray, total: int) -> ndarray:
+    """On a CPU, repeat a vector's elements, given the running sums of the counts and the last."""
+    device = node_of(x).device
+    try:
+        with lock:
+            return wrap(select.repeat(device, stored(x), contiguous(ends), total))
+    except BuildError as refusal:
+        counts = np.diff(to_host(ends), prepend=0)
+        return fallback(np.repeat, (x, counts), {}, report_refusal(device, refusal))
 
 
 def coordinates(flat: ndarray, shape: Shape) -> list[ndarray]:

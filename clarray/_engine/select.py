@@ -1,4 +1,4 @@
-"""Keeping elements where a mask is true, checking indices, copying rows, and counting values."""
+"""Keeping elements where a mask is true, checking indices, copying, repeating and counting."""
 
 import numpy as np
 
@@ -108,6 +108,18 @@ def copy_rows(device: Device, table: Strided, offsets: Strided, target: Node) ->
     load_program(device, "select/rows_cpu.cl")["run"].launch(
         (ceil_div(view.nbytes, run),), (1,), table.buffer, offsets.buffer, target.buffer, args
     )
+
+
+def repeat(device: Device, source: Strided, ends: Strided, total: int) -> Node:
+    """On a CPU, repeat a vector's elements. `ends`, contiguous, has the counts' running sums."""
+    result = allocate(device, layout(source.layout.dtype, (total,)))
+    size = source.layout.dtype.itemsize
+    run = 4 * _CPU_TILE // size
+    args = longs(source.offset, *source.layout.strides, ends.offset, ends.layout.size, total, run)
+    load_program(device, "select/repeat_cpu.cl", RAW=RAW[size], SIZE=size)["run"].launch(
+        (ceil_div(total, run),), (1,), source.buffer, ends.buffer, result.buffer, args
+    )
+    return result
 
 
 def tally_tables(device: Device, n: int, bins: int) -> int:

@@ -16,7 +16,8 @@ from .._array.registry import implements
 from .._array.scan import accumulate
 from .._array.selection import Valid
 from .._array.transfer import host_array
-from .._array.vectors import coordinates, masked, ramp, true_positions, vector
+from .._array.values import obstacle
+from .._array.vectors import coordinates, masked, ramp, repeated, true_positions, vector
 from .._array.views import reshaped, stretched
 from .._array.write import check_writeable, deliver, write
 from .._engine.dtypes import BOOL, INT64, kind
@@ -242,10 +243,16 @@ def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> ndarray:
         return reshaped(copies.copy(), (*before, n * count, *after))
     if not n:
         return x.copy()
-    # Mark where each slice's copies end. Of equal ends, the last is where the next copies start.
     ends = accumulate(OPS[np.add], as_array(counts, x.device), 0)
+    if (total := int(apply(_WHERE, ends.min() < 0, -1, ends[-1]))) < 0:
+        raise ValueError("the sum of the repeats is too big")
+    if total and x.device.style == "cpu" and not obstacle(x.device, x.dtype):
+        if x.ndim == 1:
+            return repeated(x, ends, total)
+        return pick(x, repeated(ramp(x.device, n), ends, total), axis)
+    # Mark where each slice's copies end. Of equal ends, the last is where the next copies start.
     numbers = convert(ramp(x.device, n + 1, 1), np.int32 if n < 2**31 else INT64)
-    marks = filled(x.device, layout(numbers.dtype, (int(ends[-1]) + 1,)), 0)
+    marks = filled(x.device, layout(numbers.dtype, (total + 1,)), 0)
     assign(marks, (Valid(ends),), numbers)
     return pick(x, convert(accumulate(OPS[np.maximum], marks[:-1], 0), INT64), axis)
 

@@ -45,6 +45,28 @@ def test_many_small_pieces(dtype):
     same(xp.concatenate(pieces, 1), np.concatenate(hosts, 1))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_many_pieces_with_long_rows(dtype):
+    hosts = [random((3, 15 + 17 * i), dtype, seed=i) for i in range(12)]
+    same(xp.concatenate([xp.asarray(a) for a in hosts], 1), np.concatenate(hosts, 1))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int16", "float32", "int64", "complex128"])
+def test_repeats_that_are_long_short_and_zero(dtype):
+    a, counts = random(600, dtype), abs(random(300, "int64")) % 90
+    counts[:5] = counts[100:140] = counts[-3:] = 0
+    counts[[7, 200]] = 16_384 - counts[5:7].sum(), 300_000
+    same(xp.repeat(xp.asarray(a)[::-2], counts), np.repeat(a[::-2], counts))
+    same(xp.repeat(xp.asarray(a), np.zeros(600, int)), a[:0])
+    with pytest.raises(ValueError, match="too big"):
+        xp.repeat(xp.asarray(a[:3]), [5, 2**63 - 1, 2**63 - 1])
+
+
+def test_a_few_insertions_into_a_long_array():
+    a, places, new = random((2, 200_000), "int8"), [70_000, 0, -1, 70_000, 200_000], [1, 2, 3, 4, 5]
+    same(xp.insert(xp.asarray(a), places, new, 1), np.insert(a, places, new, 1))
+
+
 @needs_opencl
 def test_many_small_pieces_take_few_launches_and_no_transfers():
     a = random((320, 4))
