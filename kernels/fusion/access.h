@@ -134,11 +134,13 @@ INLINE void F(store_part)(global STORED *p, T x, int count) {
     VECTOR(STORED) whole;
     STORED lanes[W];
   } raw = {F(encode)(x)};
-  int i = 0;
-#if W > 16
-  PLAIN_LOOP for (; i + 8 <= count; i += 8) vstore8(vload8(0, raw.lanes + i), 0, p + i);
-#endif
-  PLAIN_LOOP for (; i < count; i++) ((volatile global STORED *)p)[i] = raw.lanes[i];
+  if (sizeof(STORED) <= 2 && count >= 4)  // the last four overlap those before
+    PLAIN_LOOP for (int i = 0; i < count; i += 4) {
+      int at = min(i, count - 4);
+      vstore4(vload4(0, raw.lanes + at), 0, p + at);
+    }
+  else
+    PLAIN_LOOP for (int i = 0; i < count; i++) ((volatile global STORED *)p)[i] = raw.lanes[i];
 #endif
 }
 INLINE void F(store_aligned)(global STORED *p, T x, int count) {
