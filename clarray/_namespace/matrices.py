@@ -17,11 +17,13 @@ from .._engine.dtypes import INT64
 from .._engine.layout import layout
 from .._engine.ops import OPS
 from .._runtime.discovery import find_device
-from .creation import asarray, zeros
+from .creation import asarray, zeros, zeros_like
 from .joining import resize
 from .manipulation import ravel
 from .ranges import arange, index_sums
 from .statistics import sum
+
+_MANY = 1 << 20  # elements
 
 
 def _diagonal_numbers(rows: int, columns: int | None, device: Any) -> ndarray:
@@ -41,7 +43,11 @@ def eye(
     device: Any = None,
 ) -> ndarray:
     """Return an `N` by `M` matrix with ones on diagonal `k`, and zeros elsewhere."""
-    return convert(_diagonal_numbers(N, M, device) == operator.index(k), np.dtype(dtype), order)
+    x = convert(_diagonal_numbers(N, M, device) == operator.index(k), np.dtype(dtype), order)
+    if x.itemsize <= 2 and x.size >= _MANY and x.device.style == "cpu":
+        x = zeros_like(x)  # narrow elements are filled much sooner than their positions are found
+        write(_diagonal(x, k, 0, 1), 1)
+    return x
 
 
 @implements(np.identity)

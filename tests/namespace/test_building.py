@@ -62,6 +62,13 @@ def test_repeats_that_are_long_short_and_zero(dtype):
         xp.repeat(xp.asarray(a[:3]), [5, 2**63 - 1, 2**63 - 1])
 
 
+@pytest.mark.parametrize(("k", "order"), [(0, "C"), (-700, "F"), (1100, "C")])
+def test_a_large_narrow_eye(k, order):
+    x = xp.eye(1000, 1100, k, "int8", order)
+    assert x.flags[order]
+    same(x, np.eye(1000, 1100, k, "int8"))
+
+
 def test_a_few_insertions_into_a_long_array():
     a, places, new = random((2, 200_000), "int8"), [70_000, 0, -1, 70_000, 200_000], [1, 2, 3, 4, 5]
     same(xp.insert(xp.asarray(a), places, new, 1), np.insert(a, places, new, 1))
