@@ -51,7 +51,7 @@ def _narrowed(x: ndarray, axis: int) -> tuple[ndarray, Any, int] | None:
 
 def _carrying(keys: ndarray, cargo: ndarray | None, bits: int, only: bool) -> list[ndarray] | None:
     device = node_of(keys).device
-    if not engine.can_carry(device, keys.size) or obstacle(device, keys.dtype):
+    if not engine.can_carry(device, keys.dtype, keys.size) or obstacle(device, keys.dtype):
         return None
     narrow, low, bits = _narrowed(keys, 0) or (keys, 0, bits)
     is_spare = only or narrow is not keys or not keys._layout.is_c

@@ -1,7 +1,8 @@
 """Stable sorts and partitions of contiguous rows, and binary search.
 
-CPUs run vectorized bitonic networks. GPUs run a network on rows that fit in a work-group, and a
-radix sort on longer ones. All of them order elements as bits, so dtypes of one size share a kernel.
+CPUs run vectorized bitonic networks, or count small integers. GPUs run a network on rows that fit
+in a work-group, and a radix sort on longer ones. All of them order elements as bits, so dtypes of
+one size share a kernel.
 """
 
 import struct
@@ -27,6 +28,7 @@ from .space import gpu_group
 _LANES = 16
 _CPU_SHORT = 128  # elements that fit in registers
 _CPU_TASK = 1 << 14  # the fewest elements that are worth handing to a thread
+_FOR_A_BIN = 4  # elements in a row for each possible value, with which counting beats a network
 _MOST_EXTREMES = 1024  # in a heap, which stays in the first cache
 # A heap beats a network if a row has so many elements for each in it, by the size of their items.
 _FOR_AN_EXTREME = {4: 256, 8: 96, 16: 20}
@@ -100,6 +102,8 @@ def sort_rows(
         if n > _LANES * group:
             return _gpu_radix(job, bits, None, is_spare, not indices)[-1]
         network = partial(_gpu_short, group)
+    elif _can_count(view.dtype, n):
+        return _cpu_counting(job, None, not indices)[-1]
     else:
         network = partial(_cpu_short if n <= _CPU_SHORT else _cpu_long)
     result = allocate(device, layout(INT64 if indices else view.dtype, view.shape))
@@ -107,8 +111,13 @@ def sort_rows(
     return result
 
 
-def can_carry(device: Device, n: int) -> bool:
-    return has_groups(device) and n > _LANES * gpu_group(device)
+def _can_count(dtype: np.dtype, n: int) -> bool:
+    return kind(dtype) != "f" and dtype.itemsize <= 2 and n >= _FOR_A_BIN << 8 * dtype.itemsize
+
+
+def can_carry(device: Device, dtype: np.dtype, n: int) -> bool:
+    """Say whether `sort_carrying` takes so many keys of a dtype."""
+    return n > _LANES * gpu_group(device) if has_groups(device) else _can_count(dtype, n)
 
 
 def sort_carrying(
@@ -121,6 +130,8 @@ def sort_carrying(
     """
     view = keys.layout
     job = _Job(device, keys, 1, view.size, _order(view.dtype, False), not cargo)
+    if not has_groups(device):
+        return _cpu_counting(job, cargo, not only)
     return _gpu_radix(job, bits, cargo, is_spare, not only)
 
 
@@ -185,6 +196,33 @@ def _cpu_long(job: _Job, target: Buffer) -> None:
         blocks(top, level == levels)
     if per_row > 1 and not job.indices and kind(source.layout.dtype) == "f":
         program["ties"].launch((rows,), (1,), source.buffer, target, order, args(1, 1, 0, True))
+
+
+def _cpu_counting(job: _Job, cargo: Strided | None, keeps: bool) -> list[Node]:
+    """Return the sorted elements if it `keeps` them, and then any positions or other `cargo`."""
+    device, (elements, offset, view), rows, n, order, indices = job
+    bins, threads = 1 << 8 * job.itemsize, device.compute_units
+    pieces = max(min(ceil_div(2 * threads, rows), n // max(4 * bins, _CPU_TASK)), 1)
+    run = ceil_div(rows * pieces, 8 * threads)
+    items, like = ceil_div(rows * pieces, run), cargo.layout if cargo else layout(INT64, view.shape)
+    types = {"RAW": RAW[job.itemsize], "KEY": "uint", "CARGO": RAW[like.dtype.itemsize]}
+    program = load_program(device, "sort/cpu_counting.cl", **types)
+    ordered = allocate(device, view) if keeps else None
+    placed = allocate(device, like) if indices or cargo else None
+    counts, places = (memory.allocate(device, 8 * bins * x) for x in (rows * pieces, items))
+    carried, start = cargo[:2] if cargo else (None, 0)
+    args = longs(offset, start, rows, n, pieces, run)
+    program["count"].launch((items,), (1,), elements, counts, args)
+    buffers = (
+        elements,
+        ordered and ordered.buffer,
+        counts,
+        places,
+        carried,
+        placed and placed.buffer,
+    )
+    program["move"].launch((items,), (1,), *buffers, order, args)
+    return [node for node in (ordered, placed) if node]
 
 
 def can_take_extremes(device: Device, dtype: np.dtype, n: int, count: int, indices: bool) -> bool:

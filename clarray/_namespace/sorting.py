@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from .._array.convert import as_array, as_arrays, convert, filled
-from .._array.fancy import pick, read
+from .._array.convert import as_array, as_arrays, convert
+from .._array.fancy import pick, read, sorted_by
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.selection import Valid
-from .._array.sort import carried_by, sort_real, with_end_sorted
+from .._array.sort import carried_by, search, sort_real, with_end_sorted
 from .._array.transfer import host_array
 from .._array.values import obstacle, uninitialised
-from .._array.vectors import masked, ramp, true_positions, vector
+from .._array.vectors import ramp, vector
 from .._array.views import reshaped, stretched
-from .._engine.dtypes import BOOL, INT64, kind
+from .._engine.dtypes import INT64, kind
 from .._engine.layout import layout
-from .._engine.sort import can_carry
+from .._engine.raw import has_groups
 from .indexing import key_along_axis
-from .timing import synchronize
 
 _WORTH_A_LOOK = 1 << 18  # elements, whose sort is dearer than waiting to hear of any NaN
 _SAMPLE = 1 << 14  # elements from which pivots are chosen
@@ -63,12 +62,12 @@ def _order_by(arrays: Sequence[ndarray], axis: int, descending: bool) -> ndarray
     """Return the positions that sort by the last array, then by the one before it, and so on."""
     (key, _), *others = (key for x in arrays for key in _real_keys(x))
     order = sort_real(key, axis, descending, True)
-    carries = order.ndim == 1 and can_carry(order.device, order.size)
-    if others and carries and order.size <= 2**32:
+    is_vector = order.ndim == 1
+    if others and is_vector and has_groups(order.device) and order.size <= 2**32:
         order = convert(order, np.uint32)  # less to move
     for key, may_descend in others:
         key, descends = _rearranged(key, order, axis), descending and may_descend
-        if carries and not descends and (carried := carried_by(key, order)) is not None:
+        if is_vector and not descends and (carried := carried_by(key, order)) is not None:
             order = carried
         else:
             order = _rearranged(order, sort_real(key, axis, descends, True), axis)
@@ -151,23 +150,23 @@ def _pivots(x: ndarray, first: int, last: int) -> tuple[ndarray | None, ndarray 
     return sample[low] if low >= 0 else None, sample[high] if high < sample.size else None
 
 
-def _split(x: ndarray, first: int, last: int, indices: bool) -> list[ndarray] | None:
+def _split(x: ndarray, first: int, last: int, indices: bool) -> ndarray | None:
     """Return a vector's elements or positions in three parts. The middle one is sorted.
 
     Return None if that part would miss some ranks from `first` to `last`, or if there is a NaN.
     """
     low, high = _pivots(x, first, last)
-    nowhere = filled(x.device, layout(BOOL, x.shape), False)
-    below, above = nowhere if low is None else x < low, nowhere if high is None else x > high
-    between = (x == x if low is None else x >= low) & (True if high is None else x <= high)
-    synchronize(below, between, above)
-    lower, middle, upper = (
-        true_positions(mask) if indices else masked(x, mask) for mask in (below, between, above)
-    )
-    end = lower.size + middle.size
-    if not lower.size <= first <= last < end or end + upper.size != x.size:
+    # Parts 0 to 2 lie below, between and above the pivots. NaN is part 3.
+    reached = np.uint8(1) if low is None else convert(x >= low, np.uint8)
+    parts = convert(x != x, np.uint8) * 3 | reached + (high is not None and x > high)
+    parts, result = sorted_by(parts, None if indices else x, 4)
+    labels = convert(ramp(x.device, 3), np.uint8)
+    start, end, numbers = search(parts, labels, True).tolist()
+    if numbers < x.size or not start <= first <= last < end:
         return None
-    return [lower, pick(middle, argsort(pick(x, middle))) if indices else sort(middle), upper]
+    middle = result[start:end]
+    middle[:] = pick(middle, argsort(pick(x, middle))) if indices else sort(middle)
+    return result
 
 
 def sorted_between(x: ndarray, axis: int, first: int, last: int, indices: bool) -> ndarray:
@@ -176,14 +175,20 @@ def sorted_between(x: ndarray, axis: int, first: int, last: int, indices: bool) 
     The other elements lie on the right side of those, but are sorted only if that is as quick.
     """
     n, complete = x.shape[axis], argsort if indices else sort
-    if obstacle(x.device, x.dtype) or n < _WORTH_SPLITTING[x.device.style] or last - first > n // 4:
+    is_quick = x.itemsize == 1 or n < _WORTH_SPLITTING[x.device.style]
+    if is_quick or obstacle(x.device, x.dtype) or last - first > n // 4:
         return complete(x, axis)
+
+    def arrange(line: ndarray) -> ndarray:
+        split = _split(line, first, last, indices) if line._layout.strides[0] else None
+        return complete(line) if split is None else split
+
+    if x.ndim == 1:
+        return arrange(x)
     result = uninitialised(x.device, layout(INT64 if indices else x.dtype, x.shape))
     for place in np.ndindex(x.shape[:axis] + x.shape[axis + 1 :]):
         key = (*place[:axis], slice(None), *place[axis:])
-        line, target = x[key], result[key]
-        for part in _split(line, first, last, indices) or [complete(line)]:
-            target[: part.size], target = part, target[part.size :]
+        result[key] = arrange(x[key])
     return result
 
 

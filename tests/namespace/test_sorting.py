@@ -46,6 +46,18 @@ def test_long_rows_of_other_sizes(dtype):
     check(awkward(70_000, dtype), descending=True)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "shape"),
+    [("bool", (70_001,)), ("int8", (37, 1030)), ("uint8", (2, 50_001)), ("int16", (600_001,))],
+)
+def test_long_rows_of_small_integers(dtype, shape):
+    data = random(shape, dtype) if dtype == "bool" else awkward(shape, dtype)
+    check(data), check(data, descending=True)
+    x, flat = xp.asarray(data).reshape(-1)[3:], data.reshape(-1)[3:]
+    for result, expected in zip(xp.unique_all(x), np.unique_all(flat)):
+        same(result, expected)
+
+
 @pytest.mark.gpu_kernels
 def test_network_kernel():
     check(awkward((3, 40), "float32"))
