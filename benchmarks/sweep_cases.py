@@ -41,7 +41,7 @@ xp.empty(n, dtype) => r.shape; xp.empty_like(x) => r.shape; xp.zeros(n, dtype); 
 xp.ones(n, dtype); xp.ones_like(x); xp.full(n, 3, dtype); xp.full_like(x, 3); xp.arange(n)
 xp.arange(0, 100, 100 / n, dtype=dtype); xp.linspace(0, 99, n, dtype=dtype); xp.logspace(0, 1, n)
 xp.geomspace(1, 30, n); xp.meshgrid(x[0], x[:, 0]); xp.indices(x.shape); xp.ix_(i, i)
-xp.fromfunction(lambda row, column: row + column, x.shape); xp.fromiter(range(side), dtype)
+xp.fromfunction(lambda row, column: row + column, x.shape); xp.fromiter([1] * side, dtype)
 xp.mgrid[:side, :side]; xp.ogrid[:n, :n]; xp.r_[v, w]; xp.c_[v, w]
 xp.eye(side, dtype=dtype); xp.identity(side, dtype); xp.tri(side, dtype=dtype); xp.tril(x)
 xp.triu(x); xp.diag(v[:side]); xp.diagflat(v[:side]); xp.fill_diagonal(out, 1); xp.trace(x)
