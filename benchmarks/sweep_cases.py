@@ -88,7 +88,7 @@ xp.add.reduce(x); xp.maximum.accumulate(v); xp.add.outer(v[:side], w[:side])
 xp.add.reduceat(v, xp.arange(0, n, 8)); xp.apply_along_axis(lambda row: row[::2], 1, x[:8])
 xp.bincount(labels); xp.bincount(i); xp.bincount(labels, v); xp.bincount(i, v)
 xp.histogram(v, 100); xp.histogram(v, few); xp.histogram(v, 100, weights=w)
-xp.histogram_bin_edges(v, 100); xp.histogram2d(v, w, 20); xp.histogramdd(tall[:, :3], 5)
+xp.histogram_bin_edges(v, 100); xp.histogram2d(v, w, 20); xp.histogramdd(tall[:, :3].real, 5)
 """
 
 ORDER = """

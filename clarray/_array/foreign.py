@@ -15,7 +15,6 @@ from .._engine.layout import layout
 from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.guest import device_at, guest
-from .._runtime.pool import is_lent
 from .._runtime.shared import Shared, in_turn
 from .libraries import is_instance
 from .ndarray import alias, ndarray, node_of, wrap
@@ -147,7 +146,7 @@ def _view(device: Device, x: Any, owners: Owners) -> ndarray:
     if start + view.low * size < 0 or start + (view.high + 1) * size > buffer.size:
         raise ValueError(f"a pyopencl array of shape {x.shape} reaches outside its buffer")
     ask: Any = buffer.get_info
-    if not is_lent(buffer) and (parent := ask(cl.mem_info.ASSOCIATED_MEMOBJECT)):
+    if parent := ask(cl.mem_info.ASSOCIATED_MEMOBJECT):
         buffer, start = parent, start + ask(cl.mem_info.OFFSET)
     if (owner := owners.get((device, buffer.int_ptr))) is None:
         # An owner of another dtype is always written in place, never given new memory.

@@ -39,11 +39,7 @@ class Context:
         self.prefers_binaries = device.kind == "cpu" and "Intel" in device.platform
         self.cl = borrowed or cl.Context([device.cl])
         self.queue = cl.CommandQueue(self.cl, device.cl)
-        is_known_cpu = "Intel" in device.platform or "Portable" in device.platform
-        # Drivers are careless with sub-buffers, so only those that were tested get any.
-        cuts = not borrowed and (device.sm or (device.kind == "cpu" and is_known_cpu))
-        largest = min(device.max_buffer, device.memory // 8)
-        self.pool = Pool(self.queue, largest, device.memory // 4 if cuts else 0)
+        self.pool = Pool(self.queue, min(device.max_buffer, device.memory // 8))
         self.programs = Bounded()
         self.refusals = Bounded()  # what the compiler said of sources that it could not build
         self.has_reported_refusal = False

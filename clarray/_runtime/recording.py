@@ -11,7 +11,6 @@ from .context import lock
 from .device import Device
 from .kernel import Kernel
 from .memory import Buffer, allocate
-from .pool import is_lent
 
 _Sizes = tuple[int, ...]
 
@@ -51,7 +50,7 @@ class Replay(NamedTuple):
 def _is_constant(arg: Any) -> bool:
     """Memory that is not the pool's belongs to a kernel, such as its counters."""
     is_value = arg is None or isinstance(arg, bytes | np.generic | cl.LocalMemory)
-    return is_value or (arg.__class__ is cl.Buffer and not is_lent(arg))
+    return is_value or arg.__class__ is cl.Buffer
 
 
 class Recording:

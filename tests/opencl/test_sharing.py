@@ -105,20 +105,6 @@ def test_exported_memory_outlives_its_array():
     np.testing.assert_array_equal(other.get(), DATA)
 
 
-def test_an_export_from_part_of_a_block_comes_back_as_the_same_memory():
-    n = 1 << 19
-    xp.empty(0).device.context.pool.free_held()
-    xp.empty(4 * n, np.int32)
-    x = xp.asarray(np.arange(n, dtype=np.int32))
-    exported = to_pyopencl(x)
-    assert exported.base_data.associated_memobject
-    x[1:] = from_pyopencl(exported)[:-1]
-    back = from_pyopencl(exported)
-    del x, exported
-    others = [xp.asarray(np.zeros(n, np.int32)) for _ in range(4)]
-    assert np.array_equal(np.asarray(back + others[0])[1:], np.arange(n - 1))
-
-
 def test_views_keep_their_places():
     x = xp.asarray(DATA)
     other = to_pyopencl(x[1:, ::-2])
