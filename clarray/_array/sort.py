@@ -10,6 +10,8 @@ from .._engine.dtypes import INT64, UINT64, kind, widened
 from .._engine.evaluate import evaluate
 from .._engine.layout import layout
 from .._engine.rounding import ceiling_log2
+from .._engine.sort.extremes import can_take_extremes, take_extremes
+from .._engine.sort.search import search as binary_search
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .fallback import fallback
@@ -142,11 +144,11 @@ def with_end_sorted(x: ndarray, axis: int, first: int, last: int, indices: bool)
     count, largest = min((last + 1, False), (n - first, True))
     if obstacle(device, x.dtype) or not x.size:
         return None
-    if not engine.can_take_extremes(device, x.dtype, n, count, indices):
+    if not can_take_extremes(device, x.dtype, n, count, indices):
         return None
 
     def partition(rows: ndarray) -> ndarray:
-        return wrap(engine.take_extremes(device, contiguous(rows), count, largest, indices))
+        return wrap(take_extremes(device, contiguous(rows), count, largest, indices))
 
     try:
         return _by_rows(partition, x, axis)
@@ -163,7 +165,7 @@ def holds(table: ndarray, wanted: ndarray) -> ndarray | None:
         return None
     table, wanted = convert(table, dtype), convert(wanted, dtype)
     try:
-        return wrap(engine.search(device, contiguous(table), contiguous(wanted), False, True))
+        return wrap(binary_search(device, contiguous(table), contiguous(wanted), False, True))
     except BuildError as refusal:
         report_refusal(device, refusal)
         return None
@@ -177,7 +179,7 @@ def search(table: ndarray, wanted: ndarray, right: bool) -> ndarray:
     if not (reason := obstacle(device, dtype)):
         try:
             table, wanted = convert(table, dtype), convert(wanted, dtype)
-            return wrap(engine.search(device, contiguous(table), contiguous(wanted), right, False))
+            return wrap(binary_search(device, contiguous(table), contiguous(wanted), right, False))
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     return fallback(np.searchsorted, (table, wanted, "right" if right else "left"), {}, reason)

@@ -7,7 +7,7 @@ from .graph import Node
 from .layout import Strided, layout
 from .raw import has_groups, longs
 from .rounding import ceil_div
-from .sort import search
+from .sort.search import search
 from .space import gpu_group
 
 _CPU_TASK = 1 << 12  # results for one work-item

@@ -4,7 +4,7 @@ from support import DEVICE, DTYPES, needs_fp64, needs_opencl, random, same
 
 import clarray as xp
 from clarray._array import sort
-from clarray._engine import sort as engine
+from clarray._engine.sort import gpu, search
 from clarray._namespace import sorting
 
 
@@ -116,8 +116,8 @@ def test_wide_integers_in_a_narrow_range(dtype, low, spread, monkeypatch):
 @needs_fp64
 @pytest.mark.gpu_kernels
 def test_radix_sort_skips_the_bits_that_all_keys_share(monkeypatch):
-    monkeypatch.setattr(engine, "_WORTH_A_LOOK", 0)
-    monkeypatch.setattr(engine, "_FEW_TILES", 1)
+    monkeypatch.setattr(gpu, "_WORTH_A_LOOK", 0)
+    monkeypatch.setattr(gpu, "_FEW_TILES", 1)
     data = 1024 + (random(4200, "uint8") | 1) * 2.0
     same(xp.sort(xp.asarray(data)[1:]), np.sort(data[1:]))
 
@@ -125,7 +125,7 @@ def test_radix_sort_skips_the_bits_that_all_keys_share(monkeypatch):
 @pytest.mark.gpu_kernels
 @pytest.mark.parametrize("dtype", ["float32", "int64"])
 def test_searching_a_small_table(dtype, monkeypatch):
-    monkeypatch.setattr(engine, "_WORTH_A_LOOK", 0)
+    monkeypatch.setattr(search, "_WORTH_A_COPY", 0)
     data = awkward(301, dtype)
     x, table = xp.asarray(data), np.sort(data[:40])
     same(xp.searchsorted(xp.asarray(table), x, "right"), np.searchsorted(table, data, "right"))
