@@ -56,11 +56,14 @@ def _carrying(keys: ndarray, cargo: ndarray | None, bits: int, only: bool) -> li
     if not engine.can_carry(device, keys.dtype, keys.size) or obstacle(device, keys.dtype):
         return None
     narrow, low, bits = _narrowed(keys, 0) or (keys, 0, bits)
-    is_spare = only or narrow is not keys or not keys._layout.is_c
+    is_spare, owns_cargo = only or narrow is not keys or not keys._layout.is_c, only
+    if cargo is not None and not only and (node_of(cargo).loop or not cargo._layout.is_c):
+        cargo, owns_cargo = cargo.copy(), True  # it has to be written somewhere
     try:
         source = contiguous(narrow)
-        carried = None if cargo is None else writable(cargo) if only else contiguous(cargo)
-        results = [*map(wrap, engine.sort_carrying(device, source, carried, bits, is_spare, only))]
+        carried = None if cargo is None else writable(cargo) if owns_cargo else contiguous(cargo)
+        spares = engine.Spares(is_spare, owns_cargo)
+        results = [*map(wrap, engine.sort_carrying(device, source, carried, bits, spares, only))]
     except BuildError as refusal:
         report_refusal(device, refusal)
         return None

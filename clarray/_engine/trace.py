@@ -39,6 +39,10 @@ def _replaces_an_input(node: Node) -> bool:
     """Say whether a value has several inputs as large as itself, and keeps one of them alive."""
     if node.cost <= 2 * LOAD_COST:
         return False
+    if node.loop and node.loop.cost <= _CHEAP_TO_REPEAT:
+        sources = {*node.sources()}
+        if len(sources) == 1 and (only := sources.pop()).is_named and only.layout is node.layout:
+            return False  # storing that one does as much
     inputs = {
         source
         for reader in reach([node], Node.sources)

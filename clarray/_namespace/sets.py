@@ -80,7 +80,8 @@ def _groups(
         results.append(masked(order, first))
     if inverse:
         groups = uninitialised(device, layout(INT64, first.shape))
-        assign(groups, (Valid(order, distinct=True),), cumsum(first) - 1)
+        ranks = cumsum(first & (ramp(device, first.size) > 0))  # which saves a pass to subtract 1
+        assign(groups, (Valid(order, distinct=True),), ranks)
         results.append(reshaped(groups, shape))
     if counts:
         bounds = _joined(true_positions(first), as_array(first.size, device))

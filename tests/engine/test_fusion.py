@@ -221,6 +221,17 @@ def test_only_the_next_state_of_a_loop_is_stored_beside_its_first_use():
     assert launches(lambda: scores) == 1
 
 
+def test_a_cheap_function_of_a_stored_state_is_not_stored_too():
+    a = random((2048, 1024), "int32")
+    x = xp.asarray(a)
+    state = 3 * xp.cumsum(x, 1, dtype=x.dtype) + x
+    square = state * state
+    xp.synchronize(square + 1)
+    assert launches(lambda: state) == 0
+    assert launches(lambda: square) == 1
+    same(square, (3 * np.cumsum(a, 1, a.dtype) + a) ** 2)
+
+
 def test_a_loop_of_rolls_needs_few_kernels():
     def spread(u):
         for _ in range(12):

@@ -4,6 +4,7 @@ from support import DEVICE, DTYPES, needs_fp64, needs_opencl, random, same
 
 import clarray as xp
 from clarray._array import sort
+from clarray._array.fancy import sorted_by
 from clarray._engine.sort import gpu, search
 from clarray._namespace import sorting
 
@@ -98,6 +99,15 @@ def test_a_lexsort_needs_few_copies_of_a_key():
     same(xp.lexsort(x), np.lexsort(keys))
     copies = 3.5 if DEVICE.style == "gpu" else 5.5
     assert pool.managed_bytes - before < copies * keys[0].nbytes
+
+
+@pytest.mark.gpu_kernels
+@pytest.mark.parametrize("make", [lambda x: x[1:], lambda x: x[1:] * 2, lambda x: x[:0:-1]])
+def test_a_sort_leaves_what_it_carries_unchanged(make):
+    keys, data = random(4200, "uint16"), random(4201)
+    cargo = make(xp.asarray(data))
+    same(sorted_by(xp.asarray(keys), cargo)[1], make(data)[np.argsort(keys, stable=True)])
+    same(cargo, make(data))
 
 
 @pytest.mark.parametrize(

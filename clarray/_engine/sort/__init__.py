@@ -14,7 +14,7 @@ from ..raw import has_groups, longs
 from ..rounding import ceil_div, ceiling_log2, round_up
 from ..space import gpu_group
 from . import cpu, gpu
-from .job import CPU_TASK, LANES, Job, order_of
+from .job import CPU_TASK, LANES, Job, Spares, order_of
 
 _CPU_SHORT = 128  # elements that fit in registers
 
@@ -35,7 +35,7 @@ def sort_rows(
         while LANES * (group + 2) * min(job.item_bytes, 8) >= device.local_memory:
             group //= 2
         if n > LANES * group:
-            return gpu.radix(job, bits, None, is_spare, not indices)[-1]
+            return gpu.radix(job, bits, None, Spares(is_spare, False), not indices)[-1]
         network = partial(gpu.short, group)
     elif cpu.can_count(view.dtype, n):
         return cpu.counting(job, None, not indices)[-1]
@@ -52,18 +52,18 @@ def can_carry(device: Device, dtype: np.dtype, n: int) -> bool:
 
 
 def sort_carrying(
-    device: Device, keys: Strided, cargo: Strided | None, bits: int, is_spare: bool, only: bool
+    device: Device, keys: Strided, cargo: Strided | None, bits: int, spares: Spares, only: bool
 ) -> list[Node]:
     """Return a sorted vector, and its cargo or positions in that order, if the device `can_carry`.
 
     Both are contiguous. This saves reading them at random after a sort. If `only` the cargo is
-    wanted, that alone is returned, and its memory may be overwritten.
+    wanted, that alone is returned.
     """
     view = keys.layout
     job = Job(device, keys, 1, view.size, order_of(view.dtype, False), not cargo)
     if not has_groups(device):
         return cpu.counting(job, cargo, not only)
-    return gpu.radix(job, bits, cargo, is_spare, not only)
+    return gpu.radix(job, bits, cargo, spares, not only)
 
 
 def order_random(device: Device, words: Strided, items: Strided) -> Node:

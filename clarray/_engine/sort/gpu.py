@@ -14,7 +14,7 @@ from ..raw import RAW, longs
 from ..rounding import ceil_div, ceiling_log2
 from ..scan import scan
 from ..space import gpu_group
-from .job import LANES, Job
+from .job import LANES, Job, Spares
 
 _FEW_TILES = 64  # for which summing in every work-group is quicker than another launch
 _FEW_ROWS = 4  # for which a whole work-group can be spared to sum the counts of each digit
@@ -54,7 +54,7 @@ def _digits(bits: int, width: int) -> list[int]:
     return shifts
 
 
-def radix(job: Job, bits: int, cargo: Strided | None, is_spare: bool, keeps: bool) -> list[Node]:
+def radix(job: Job, bits: int, cargo: Strided | None, spares: Spares, keeps: bool) -> list[Node]:
     """Return the sorted elements if it `keeps` them, and then any positions or other `cargo`.
 
     Each pass lets go of what it has read. Spare memory takes turns with new memory.
@@ -84,7 +84,8 @@ def radix(job: Job, bits: int, cargo: Strided | None, is_spare: bool, keeps: boo
     shifts = _digits(bits or _differing_bits(job, program), ceiling_log2(group))
     carried, start = cargo[:2] if cargo else (None, 0)
     summed = rows * tiles > _FEW_TILES
-    spare_elements, spare_cargo = elements if is_spare else None, None if keeps else carried
+    spare_elements = elements if spares.keys else None
+    spare_cargo = carried if spares.cargo else None
 
     def destination(like: Layout, source: Buffer, spare: Buffer) -> Node:
         if spare is None or spare is source:

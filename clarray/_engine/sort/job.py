@@ -39,6 +39,13 @@ def bytes_of_item(itemsize: int, n: int, indices: bool) -> int:
     return 4 if bits <= 32 else 8 if bits <= 64 else 16
 
 
+class Spares(NamedTuple):
+    """Whether each input of a sort fills its buffer, and may be overwritten."""
+
+    keys: bool
+    cargo: bool
+
+
 class Job(NamedTuple):
     device: Device
     source: Strided
