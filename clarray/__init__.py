@@ -21,7 +21,7 @@ from ._array import indexing as _indexing, printing as _printing
 from ._array.export import _unpickle
 from ._array.fallback import FallbackError, FallbackWarning
 from ._array.ndarray import ndarray
-from ._namespace.borrowed import apply_along_axis, piecewise, polyder, polyint, roots
+from ._namespace.borrowed import apply_along_axis, polyder, polyint, roots
 from ._namespace.calculus import cross, diff, ediff1d, gradient, polyval, trapezoid, unwrap
 from ._namespace.closeness import allclose, array_equal, array_equiv, isclose
 from ._namespace.complex_parts import angle, imag, iscomplex, isreal, real
@@ -79,8 +79,8 @@ from ._namespace.matrices import (
     tri, tril, tril_indices, tril_indices_from, triu, triu_indices, triu_indices_from, vander,
 )
 from ._namespace.miscellany import (
-    asarray_chkfinite, bartlett, blackman, hamming, hanning, ravel_multi_index, real_if_close,
-    trim_zeros,
+    asarray_chkfinite, bartlett, blackman, hamming, hanning, piecewise, ravel_multi_index,
+    real_if_close, trim_zeros,
 )
 from ._namespace.nan_statistics import (
     nanargmax, nanargmin, nanmax, nanmean, nanmin, nanprod, nanstd, nansum, nanvar,

@@ -418,6 +418,15 @@ xp.compress(k[0], v)
 xp.extract(k, m)
 xp.choose(k, [m, h])
 xp.select([k], [m], z)
+xp.piecewise(m, [k], [lambda x: x[::-1], 1])
+xp.piecewise(m, [k, k[::-1]], [lambda x, a, b: x * a + b, 2], 2, b=1)
+xp.piecewise(v, v.real > 0, [abs, lambda x: x * 2])
+xp.piecewise(m, [k[:, 0]], [3])
+xp.piecewise(m, k, [3, 1, 2, 4])
+xp.piecewise(z, [False, True], [5, abs])
+xp.piecewise(z, True, [5])
+xp.piecewise(m, [k & ~k], [lambda x: x[0]])
+xp.piecewise(m, [k], [1, 2, 3])
 xp.repeat(v, 2)
 xp.delete(v, 2)
 xp.unravel_index(i % 4, (2, 2))
@@ -557,7 +566,6 @@ xp.fft.ifftshift(m, axes=(1,))
 # Every one of these must use the fallback. None of those above may.
 ON_HOST = """
 xp.apply_along_axis(lambda row: row[::2], 1, m)
-xp.piecewise(m, [k], [lambda x: x * x, 1])
 xp.polyder(v)
 xp.polyint(v)
 xp.roots(v)
@@ -579,7 +587,7 @@ xp.pad(v, 2, "reflect", reflect_type="odd")""",
     'With a rule such as `bins="auto"`': """
 xp.histogram(v.real, "sqrt")
 xp.histogram_bin_edges(v.real, "sqrt")""",
-    "Always, for every ufunc": "xp.add.reduceat(v, [0, 3])",
+    "For ufuncs whose order of operands matters": "xp.subtract.reduceat(v, [0, 3])",
     "With `where`, for ufuncs whose order of operands matters": """
 xp.subtract.reduce(m, 1, initial=0, where=k)""",
 }

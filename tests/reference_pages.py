@@ -29,7 +29,7 @@ COVERAGE = """\
 
 The functions in the [API reference](reference.md) run on the device, for every dtype that NumPy's
 function takes. So do the operators, all forms of indexing, and the ufunc methods `reduce`,
-`accumulate`, `outer` and `at`. This page lists the exceptions.
+`accumulate`, `reduceat`, `outer` and `at`. This page lists the exceptions.
 
 ## What runs on the host
 

@@ -21,6 +21,7 @@ from .._engine.layout import (
     layout,
 )
 from .._engine.ops import OPS, WHOLE_POWER, Op
+from .._engine.trace import MANY_COPIES
 from .._runtime.device import Device
 from .._runtime.discovery import default_device
 from .convert import as_array, as_mask, cast_edge, common_device, filled
@@ -34,6 +35,7 @@ from .write import check_writeable, deliver, write_edge
 _POWER, _WHERE = OPS[np.power], OPS[np.where]
 _SHORTCUTS = {2: OPS[np.square], 0.5: OPS[np.sqrt], -1: OPS[np.reciprocal]}
 _WHOLE_EXPONENTS = frozenset(range(-16, 17)) - {0}
+_WORTH_PACKING, _LONG_ROW = 1 << 19, 16  # elements in a result, and along its innermost axis
 _COMPARISONS = {
     OPS[np.equal]: operator.eq,
     OPS[np.not_equal]: operator.ne,
@@ -51,7 +53,7 @@ class _Call:
     loop: loops.Loop | None
     result: Layout
     dtypes: tuple[np.dtype, ...]  # to which the operands are cast
-    views: tuple[Layout | None, ...]  # of arrays that need no cast, broadcast to the result
+    views: tuple[Layout | None, ...]  # of arrays that serve as they are, broadcast to the result
     needs_fp64: bool
 
 
@@ -65,6 +67,15 @@ def _signature(op: Op, dtype: Any, casting: Any, *types: Any) -> tuple[np.dtype,
         types = (np.dtype(int),) * len(types)
     wanted = {} if dtype is None else {"signature": (None,) * len(types) + (dtype,)}
     return tuple(map(canonical, twin.resolve_dtypes((*types, None), casting=casting, **wanted)))
+
+
+def _is_worth_packing(x: Layout, result: Layout) -> bool:
+    """Say whether a broadcast would gather the same scattered elements again and again."""
+    if result.size < max(_WORTH_PACKING, MANY_COPIES["cpu"] * x.size) or x.size < _LONG_ROW:
+        return False
+    steps = [abs(step) for step in broadcast(x, result.shape).strides]
+    inner = max(range(len(steps)), key=lambda axis: (result.strides[axis] == 1, result.shape[axis]))
+    return result.shape[inner] >= _LONG_ROW and 1 < steps[inner] == min(filter(None, steps))
 
 
 @lru_cache(CACHED)
@@ -84,13 +95,16 @@ def _resolve(op: Op, dtype: Any, casting: Any, *operands: Any) -> _Call | None:
     arrays = [x for x in operands if isinstance(x, Layout)]
     shape = broadcast_shapes(*(x.shape for x in arrays))
     order = axis_order(*(broadcast(x, shape).strides for x in arrays)) if shape else None
+    whole = layout(result, shape, dense_strides(shape, order))
     views = [
-        broadcast(x, shape) if isinstance(x, Layout) and x.dtype is wanted else None
+        broadcast(x, shape)
+        if isinstance(x, Layout) and x.dtype is wanted and not _is_worth_packing(x, whole)
+        else None
         for x, wanted in zip(operands, inputs)
     ]
     return _Call(
         loops.bind(op, tuple(inputs), result),
-        layout(result, shape, dense_strides(shape, order)),
+        whole,
         tuple(inputs),
         tuple(views),
         any(map(needs_fp64, (*inputs, result, *(x.dtype for x in arrays)))),
@@ -163,8 +177,10 @@ def _compute(op: Op, operands: tuple[Any, ...], dtype: Any, casting: Any) -> Nod
         if view is not None and x._base is None:
             args.append((x._node, 0, view))
         elif x.__class__ is ndarray:
-            node, offset, own = cast_edge(device, edge_of(x), wanted)
-            args.append((node, offset, view if own is x._layout else broadcast(own, result.shape)))
+            packs = view is None and x._layout.dtype is wanted and device.kind == "cpu"
+            node, offset, own = cast_edge(device, edge_of(x.copy("K") if packs else x), wanted)
+            is_same = view is not None and own is x._layout
+            args.append((node, offset, view if is_same else broadcast(own, result.shape)))
         else:
             try:
                 args.append(constant(device, x, wanted, result.shape))

@@ -14,7 +14,7 @@ from .steps import CONSTANT, POSITION, STORE
 # the work that fits in a launch, or for a load and an operation or two: on a CPU, in a few copies.
 _CHEAP_TO_REPEAT = LOAD_COST + 2
 _CHEAP_FOR_A_NAME = 4 * LOAD_COST
-_MANY_COPIES = {"cpu": 16, "gpu": math.inf}
+MANY_COPIES = {"cpu": 16, "gpu": math.inf}
 _LAUNCH_COST = {"cpu": 1 << 19, "gpu": 1 << 25}
 
 # Work on the results of reductions is done in their kernel by every lane, up to this cost.
@@ -157,7 +157,7 @@ class Trace:
         if not (follows_fold and node.cost <= _CHEAP_FOR_A_ROW):
             kind = node.device.kind
             wasteful = (view.size - size) * node.cost > _LAUNCH_COST[kind]
-            if wasteful and not (cheap and view.size < _MANY_COPIES[kind] * size):
+            if wasteful and not (cheap and view.size < MANY_COPIES[kind] * size):
                 return None
             # What will be wanted again is better stored now than computed in every kernel.
             if _worth_storing(node) and not _covers(view, node):

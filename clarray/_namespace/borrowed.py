@@ -20,7 +20,6 @@ def _borrowed(twin: Callable[..., Any]) -> Callable[..., Any]:
 
 
 apply_along_axis = _borrowed(np.apply_along_axis)
-piecewise = _borrowed(np.piecewise)
 polyder = _borrowed(np.polyder)
 polyint = _borrowed(np.polyint)
 roots = _borrowed(np.roots)

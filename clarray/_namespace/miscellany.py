@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from .._array.convert import as_array, as_arrays, convert
+from .._array.convert import as_array, as_arrays, common_device, convert
 from .._array.ndarray import ndarray
 from .._array.registry import implements
 from .._array.values import checked_shape
-from .._engine.dtypes import FLOAT64, INT64, kind
+from .._engine.dtypes import BOOL, FLOAT64, INT64, kind
 from .._runtime.discovery import find_device
-from .creation import asarray, ones
+from .creation import asarray, ones, zeros_like
 from .data_types import finfo
 from .elementwise import cos, isfinite
 from .numeric import clip
@@ -73,6 +73,30 @@ def ravel_multi_index(
             raise ValueError(f"an index is out of bounds for shape {shape}")
         flat = flat * n + (index % n if rule == "wrap" else clip(index, 0, n - 1))
     return flat
+
+
+@implements(np.piecewise)
+def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> ndarray:
+    """Apply each function, or constant, where its condition holds. One more serves for the rest.
+
+    A function is given a clarray vector of the elements that it is to map.
+    """
+    has_parts = isinstance(condlist, list | tuple)
+    x = as_array(x, common_device(x, *(condlist if has_parts else [condlist])))
+    masks = as_array(condlist, x.device, BOOL)
+    masks = masks[None] if not masks.ndim or (masks.ndim == 1 and x.ndim) else masks
+    conditions = [*masks]
+    if len(funclist) == len(conditions) + 1:
+        conditions.append(~masks.any(0))
+    elif len(funclist) != (n := len(conditions)):
+        raise ValueError(f"with {n} condition(s), either {n} or {n + 1} functions are expected")
+    result = zeros_like(x)
+    for condition, function in zip(conditions, funclist):
+        if not callable(function):
+            result[condition] = function
+        elif (chosen := x[condition]).size:
+            result[condition] = function(chosen, *args, **kw)
+    return result
 
 
 def _window(length: int, device: Any, height: Any) -> ndarray:

@@ -6,19 +6,21 @@ from typing import Any
 import numpy as np
 
 from .._array.apply import apply, apply_into
-from .._array.convert import as_array, as_arrays, convert, ordered_layout
+from .._array.convert import as_array, as_arrays, common_device, convert, ordered_layout
 from .._array.fallback import fallback
 from .._array.fancy import apply_at
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of
 from .._array.registry import IMPLEMENTATIONS
 from .._array.scan import accumulate
+from .._array.values import obstacle
 from .._array.views import stretched
 from .._array.write import deliver, single_out
-from .._engine.dtypes import BOOL, canonical
+from .._engine.dtypes import BOOL, INT64, canonical
 from .._engine.loops import can_reduce
 from .._engine.ops import OPS, PAIRS, Op
 from .joining import concatenate
+from .segments import reduce_at
 from .statistics import reduce_with
 
 
@@ -145,8 +147,23 @@ class ufunc:
     def reduceat(
         self, array: Any, /, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None
     ) -> ndarray:
-        """Reduce the slices of an axis that start at `indices`. This runs on the host."""
-        return self._on_host("reduceat", as_array(array), indices, axis=axis, dtype=dtype, out=out)
+        """Reduce the slices of an axis that start at `indices`."""
+        self._require_binary("reduceat")
+        x, out = as_array(array, common_device(array, indices)), single_out(out)
+        if not x.ndim:
+            raise TypeError(f"{self.__name__}.reduceat needs an array with at least one axis")
+        starts = as_array(indices, x.device, None if hasattr(indices, "dtype") else INT64)
+        if not np.can_cast(starts.dtype, INT64):
+            raise TypeError(f"indices of {starts.dtype} cannot safely be cast to int64")
+        if starts.ndim != 1:
+            raise ValueError(f"indices must be a vector, not of shape {starts.shape}")
+        axes, dtype = axes_of(x, axis), _reduced_dtype(self._twin, x, dtype, out)
+        if len(axes) != 1:
+            raise ValueError("reduceat does not allow multiple axes")
+        if not can_reduce(self._op) or obstacle(x.device, x.dtype, dtype):
+            return self._on_host("reduceat", x, starts, axis=axes[0], dtype=dtype, out=out)
+        result = reduce_at(self._twin, x, convert(starts, INT64), axes[0], dtype)
+        return deliver(result, out, "unsafe")
 
     def outer(self, x1: Any, x2: Any, /, **keywords: Any) -> Any:
         """Apply the function to every pair of elements. The shape is `x1.shape + x2.shape`."""

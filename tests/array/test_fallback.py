@@ -24,10 +24,9 @@ def on_host(function, *args, **kwargs):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda x: np.add.reduceat(x, [0, 4], 1),
+        lambda x: np.subtract.reduceat(x, [0, 4], 1),
         lambda x: np.polyder(x[0], 2),
         lambda x: np.apply_along_axis(lambda row: row[::2] * 2, 1, x),
-        lambda x: np.piecewise(x, [x < 0], [np.negative, 7]),
         lambda x: np.packbits(x > 0, axis=1),
         lambda x: np.polydiv(x[0], x[1, :2])[0],
         lambda x: np.sort_complex(x[0]),

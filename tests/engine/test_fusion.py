@@ -232,6 +232,17 @@ def test_a_cheap_function_of_a_stored_state_is_not_stored_too():
     same(square, (3 * np.cumsum(a, 1, a.dtype) + a) ** 2)
 
 
+@pytest.mark.parametrize("step", [3, -2])
+def test_a_cpu_packs_a_strided_row_that_a_broadcast_repeats(step):
+    a = random(3000, "int32")
+    x = xp.asarray(a)
+    assert launches(lambda: x[:600, None] - x[::step]) == (2 if DEVICE.kind == "cpu" else 1)
+    assert launches(lambda: x[::step, None] - x[:600]) == 1
+    result, expected = x[:600, None] - x[::step], a[:600, None] - a[::step]
+    x[::2] = 0
+    same(result, expected)
+
+
 def test_a_loop_of_rolls_needs_few_kernels():
     def spread(u):
         for _ in range(12):

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import close, random, same
+from support import DEVICE, close, needs_opencl, random, same
 
 import clarray as xp
 
@@ -96,6 +96,68 @@ def test_accumulate():
     out = xp.empty(5, "int64")
     assert np.add.accumulate(xp.asarray(WHOLE[0]), axis=None, out=out) is out
     same(out, np.add.accumulate(WHOLE[0], dtype="int64"))
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [
+        *(("add", dtype) for dtype in ("bool", "uint8", "int64", "float32", "complex64")),
+        *((name, "int32") for name in ("multiply", "minimum", "bitwise_and", "logical_xor", "gcd")),
+        *((name, "float32") for name in ("maximum", "fmin", "hypot", "logaddexp")),
+    ],
+)
+def test_reduceat(name, dtype):
+    a, ours, theirs = random((300, 3), dtype), getattr(xp, name), getattr(np, name)
+    if a.dtype.kind in "fc":
+        a = (a * 8).round()  # so that sums are exact
+        a[7, 1], a[40] = np.nan, -0.0
+    skewed = [0, 1, 1, 3, 4, 9, 8, 11, 40, 41, 42, 44, 45, 50, 299, 60]
+    for starts in (skewed, [20, 90, 160, 230], [0, 100, 210], [299], [0]):
+        for x, axis in ((a, 0), (a.T, -1)):
+            with xp.options(fallback="allow" if DEVICE.is_host else "raise"):
+                result = ours.reduceat(xp.asarray(x), starts, axis)
+            if name in ("hypot", "logaddexp"):  # whose errors pile up in NumPy's float32
+                close(result, theirs.reduceat(x, starts, axis, float).astype(dtype))
+            else:
+                same(result, theirs.reduceat(x, starts, axis))
+
+
+@pytest.mark.gpu_kernels
+def test_reduceat_of_a_vector():
+    a, starts = random(500, "int32"), np.array([3, 4, 6, 6, 9, 400, 20, 490], "uint16")
+    same(np.add.reduceat(xp.asarray(a), xp.asarray(starts)), np.add.reduceat(a, starts))
+
+
+def test_reduceat_arguments():
+    x, out = xp.asarray(WHOLE), xp.zeros((3, 2), "float32")
+    assert np.add.reduceat(x, [0, 2], 1, out=out) is out
+    same(out, np.add.reduceat(WHOLE, [0, 2], 1, "float32"))
+    same(xp.add.reduceat(x, [0, 2], dtype="int8"), np.add.reduceat(WHOLE, [0, 2], dtype="int8"))
+    same(xp.add.reduceat(WHOLE, xp.asarray([1])), np.add.reduceat(WHOLE, [1]))
+    same(xp.add.reduceat(x, []), np.add.reduceat(WHOLE, []))
+    same(xp.maximum.reduceat(x[:, :0], [0, 2]), np.maximum.reduceat(WHOLE[:, :0], [0, 2]))
+    for starts in ([0, 3], [-1], [2**62, 0, -(2**62) - 5]):
+        with pytest.raises(IndexError, match="out of bounds"):
+            xp.add.reduceat(x, starts)
+    with pytest.raises(TypeError, match="float32"):
+        xp.add.reduceat(x, xp.zeros(2, "float32"))
+    with pytest.raises(ValueError, match="vector"):
+        xp.add.reduceat(x, [[0]])
+
+
+@needs_opencl
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_reduceat_keeps_long_sums_accurate(dtype):
+    x = xp.full(1 << 18, 0.1, dtype)
+    close(xp.add.reduceat(x, [0, 10]), (float(x[0]) * np.array([10, x.size - 10])).astype(dtype))
+
+
+def test_reduceat_of_random_slices():
+    rng, a = np.random.default_rng(0), random(9000, "int64")
+    for count in (1, 2, 5, 40, 300, 9000):
+        starts = (rng.random(count) ** 3 * a.size).astype(int)
+        for order in (starts, np.sort(starts), np.unique(starts // 32 * 32)):
+            same(xp.add.reduceat(xp.asarray(a), order), np.add.reduceat(a, order))
 
 
 def test_outer():
