@@ -101,5 +101,12 @@ INLINE Lanes READ_SOME(global const ELEMENT *p, int count) {
 }
 #endif
 
+__constant SUM POSITIONS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+// Loads `count` elements, and zeros after them.
+INLINE Lanes read_and_clear(global const ELEMENT *p, int count) {
+  return VECTOR(vload)(0, POSITIONS) < (SUM)count ? READ_SOME(p, count) : (Lanes)0;
+}
+
 #define MIN(x, y) ((x) < (y) ? (x) : (y))
 #define WHOLE_LANES(n) (((n) + LANES - 1) & -LANES)

@@ -29,13 +29,6 @@ INLINE SUM add_lanes(Lanes x) {
   return ADD(x2.lo, x2.hi);
 }
 
-__constant SUM POSITIONS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-
-// Loads `count` elements, and zeros after them.
-INLINE Lanes read_and_clear(global const ELEMENT *p, int count) {
-  return VECTOR(vload)(0, POSITIONS) < (SUM)count ? READ_SOME(p, count) : (Lanes)0;
-}
-
 // Rows of an operand, and how far apart their results lie.
 typedef struct {
   global const ELEMENT *start;

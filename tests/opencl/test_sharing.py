@@ -126,6 +126,8 @@ def test_kernels_stay_inside_a_buffer_without_padding():
     same(xp.flatnonzero(x.view(bool)), np.flatnonzero(DATA.view(np.uint8)))
     close(x.T @ x, DATA.T @ DATA)
     close(x @ x[4], DATA @ DATA[4])
+    points = random((1030, 3))
+    close(xp.asarray(cl_array.to_device(queue(), points)) @ x[4, 4:], points @ DATA[4, 4:])
 
 
 def test_a_queue_or_a_context_is_a_device(theirs):

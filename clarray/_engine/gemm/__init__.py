@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._runtime.device import Device
 from ..layout import CACHED, Layout, Shape, Strided, broadcast, collapse, layout
-from . import gpu, packed, streamed, thin
+from . import gpu, narrow, packed, streamed, thin
 from .grid import ALIGNMENT as ALIGNMENT
 from .problem import MAX_BATCH_RANK, with_operands_swapped
 from .problem import Launcher as Launcher
@@ -85,7 +85,8 @@ def launcher(device: Device, plan: Arrangement, a_at: int, b_at: int, c_at: int)
     a, b, c = plan[:3]
     if device.style == "gpu":
         return gpu.launcher(device, a, b, c, a_at, b_at, c_at)
-    return streamed.launcher(device, a, b, c.dtype) or packed.launcher(device, a, b, c.dtype)
+    product = device, a, b, c.dtype
+    return narrow.launcher(*product) or streamed.launcher(*product) or packed.launcher(*product)
 
 
 def _launch_in_turn(device: Device, plan: Arrangement, *places: Any) -> None:
