@@ -9,6 +9,7 @@ import numpy as np
 
 from .._engine import loops, scatter
 from .._engine.allocation import allocate
+from .._engine.cutting import MAX_OUTPUTS
 from .._engine.defer import defer, defer_gather
 from .._engine.dtypes import INT64, canonical
 from .._engine.graph import POSITIONS
@@ -23,6 +24,7 @@ from .apply import apply, apply_into
 from .convert import as_array, common_device, convert
 from .extents import surely_within
 from .fallback import fallback
+from .join import joined
 from .ndarray import ndarray, node_of, wrap
 from .scan import missing_loop
 from .selection import Index, Selection, Valid, out_of_bounds, weighted_sum
@@ -138,6 +140,18 @@ def read(x: ndarray, key: Key) -> ndarray:
     return fallback(operator.getitem, (x, _for_numpy(key)), {}, reason)
 
 
+def _lists_few_columns(x: ndarray, key: Key) -> bool:
+    """Say whether a key is like `[..., [2, 1, 0]]`, for so many rows that a CPU should join them."""
+    *before, last = key
+    if not (x.ndim > 1 and 1 < len(last) <= MAX_OUTPUTS and x._layout.is_c):
+        return False
+    whole = [item.__class__ is slice and item == _ALL for item in before]
+    reaches_last = (len(key) == 2 and key[0] is ...) or whole == [True] * (x.ndim - 1)
+    n = x.shape[-1]
+    is_valid = all(index.__class__ is int and -n <= index < n for index in last)
+    return reaches_last and is_valid and x.size >= _MANY * n and x.device.style == "cpu"
+
+
 def _read(device: Device, x: ndarray, key: Key) -> ndarray:
     view, last = x._layout, key[-1]
     if (
@@ -149,6 +163,8 @@ def _read(device: Device, x: ndarray, key: Key) -> ndarray:
         and all([item.__class__ is slice and item == _ALL for item in key[:-1]])
     ):
         return _read_slices(x, last, len(key) - 1)
+    if last.__class__ is list and _lists_few_columns(x, key):
+        return joined(device, [x[..., index, None] for index in last], x.ndim - 1, view.dtype)
     chosen = Selection(x, key)
     if not chosen.arrays:  # scalars select a view, but 0-d arrays a copy
         copies = any(i.__class__ in (ndarray, np.ndarray) for i in _for_numpy(key))

@@ -285,3 +285,22 @@ def test_the_number_of_indices_does_not_change_how_a_result_is_summed():
     x, i = xp.moveaxis(xp.asarray(data), 0, -1), xp.asarray(indices)
     same(x[..., i[:10]], np.moveaxis(data, 0, -1)[..., indices[:10]])
     same(x[..., i[:10]].sum(-1), np.array(x[..., i].sum(-1))[..., :10])
+
+
+def test_a_few_columns_of_many_rows():
+    image = random((300, 250, 4), "uint8")
+    x = xp.asarray(image)
+    for key in (
+        np.s_[..., [2, -3, 0]],
+        np.s_[:, :, [1, 1]],
+        np.s_[:, [3, 0]],
+        np.s_[1:, :, [3, 0]],
+    ):
+        same(x[key], image[key])
+    same(x[..., [True, False, True, True]], image[..., [0, 2, 3]])
+    swapped = x[..., [1, 0]]
+    assert swapped.flags.c_contiguous
+    x[..., [0, 1]] = swapped
+    same(x, image[..., [1, 0, 2, 3]])
+    with pytest.raises(IndexError, match="index 4"):
+        x[..., [0, 4]]
