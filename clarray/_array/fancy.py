@@ -141,7 +141,7 @@ def read(x: ndarray, key: Key) -> ndarray:
 
 
 def _lists_few_columns(x: ndarray, key: Key) -> bool:
-    """Say whether a key is like `[..., [2, 1, 0]]`, for so many rows that a CPU should join them."""
+    """Say whether a key is like `[..., [2, 1, 0]]`, with so many rows that a CPU joins them."""
     *before, last = key
     if not (x.ndim > 1 and 1 < len(last) <= MAX_OUTPUTS and x._layout.is_c):
         return False
