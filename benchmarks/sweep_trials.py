@@ -1,6 +1,7 @@
 """Running, checking and timing one case of the sweep in clarray and in its peer."""
 
 import ast
+import gc
 import itertools
 import math
 import time
@@ -193,8 +194,12 @@ def _time(trial, peer, target):
 
 
 def _release(peer, beyond=0):
-    """Empty the pools, if they have grown beyond so many bytes."""
-    pool = clarray.empty(0).device.context.pool
+    """Empty the pools, if they have grown beyond so many bytes. Large operands go too."""
+    device = clarray.empty(0).device
+    pool = device.context.pool
+    if pool.active_bytes > device.memory // 7:  # the peer has as much, and both need room to work
+        operands.cache_clear()
+        gc.collect()  # each case's function and its scope refer to each other
     if pool.managed_bytes - pool.active_bytes > beyond:
         pool.free_held()
     if peer is not np and peer.get_default_memory_pool().free_bytes() > beyond:
