@@ -13,12 +13,14 @@ import clarray
 OPERATORS = """
 x + y; x - y; x * y; x / y; x // y; x % y; x ** y; x ** 2; 2 * x; -x; abs(x); ~x
 x & y; x | y; x ^ y; x << 2; x >> 2; x < y; x == y; x >= 1; x @ y.T[:, :64]; x + x[0]; x * x[:, :1]
+v[: n // 3 * 3].reshape(-1, 3) @ y[:3, :3]
 out += y; out *= 3; out[...] = y; out[1:] = x[:-1]; out.fill(1)
 x.copy(); x.T.copy(); x[::-1, ::-1].copy(); x.astype("float32"); x.astype("int16"); x.flatten()
 """
 
 INDEXING = """
 v[i]; v[i32]; v[kv]; x[k]; x[rows]; x[:, columns]; x[k[:, 0]]; x[:, k[0]]; few[labels]
+v[: n // 4 * 4].reshape(-1, 4)[:, [2, 0, 1]]
 x[rows[:, None], columns]; x[i % len(x), i % x.shape[1]]; v[rare]
 line[order] = v; line[i] = 1; line[kv] = 1; line[kv] = v[kv]; out[k] = 0; out[rows] = 1
 out[row_order] = x; out[:, columns] = 1; out[k[:, 0]] = 1; line[order] += v
@@ -86,6 +88,7 @@ xp.nanquantile(v, 0.3); xp.nanpercentile(v, 30); xp.cumulative_sum(v); xp.cumula
 xp.nanmedian(s, axis=0); xp.nanmedian(tall, axis=1)
 xp.add.reduce(x); xp.maximum.accumulate(v); xp.add.outer(v[:side], w[:side])
 xp.add.reduceat(v, xp.arange(0, n, 8)); xp.apply_along_axis(lambda row: row[::2], 1, x[:8])
+xp.maximum.reduceat(v, xp.arange(side) ** 2)
 xp.bincount(labels); xp.bincount(i); xp.bincount(labels, v); xp.bincount(i, v)
 xp.histogram(v, 100); xp.histogram(v, few); xp.histogram(v, 100, weights=w)
 xp.histogram_bin_edges(v, 100); xp.histogram2d(v, w, 20); xp.histogramdd(tall[:, :3].real, 5)

@@ -17,7 +17,7 @@ from .rounding import ceil_div
 from .schedule import BLOCK
 
 _LANES = 16
-WIDEST = _LANES * BLOCK * BLOCK  # elements whose sum is as accurate as those of other reductions
+WIDEST = _LANES * BLOCK**3  # elements whose sum is as accurate as those of other reductions
 
 
 def _source(fold: loops.Loop) -> str:

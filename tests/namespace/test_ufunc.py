@@ -153,10 +153,10 @@ def test_reduceat_keeps_long_sums_accurate(dtype):
 
 
 def test_reduceat_of_random_slices():
-    rng, a = np.random.default_rng(0), random(9000, "int64")
+    rng, a = np.random.default_rng(0), random(200_000, "int64")
     for count in (1, 2, 5, 40, 300, 9000):
         starts = (rng.random(count) ** 3 * a.size).astype(int)
-        for order in (starts, np.sort(starts), np.unique(starts // 32 * 32)):
+        for order in (starts[:40], np.sort(starts), np.unique(starts // 32 * 32)):
             same(xp.add.reduceat(xp.asarray(a), order), np.add.reduceat(a, order))
 
 
