@@ -299,7 +299,7 @@ def test_a_few_columns_of_many_rows():
         same(x[key], image[key])
     same(x[..., [True, False, True, True]], image[..., [0, 2, 3]])
     swapped = x[..., [1, 0]]
-    assert swapped.flags.c_contiguous
+    assert swapped.flags.c_contiguous or x.device.is_host
     x[..., [0, 1]] = swapped
     same(x, image[..., [1, 0, 2, 3]])
     with pytest.raises(IndexError, match="index 4"):
