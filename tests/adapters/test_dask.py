@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import close, needs_opencl, random, same
+from support import DEVICE, close, needs_opencl, random, same
 
 import clarray as xp
 
@@ -27,6 +27,8 @@ a[:0]
 
 @pytest.mark.parametrize("case", CASES)
 def test_chunks_stay_on_the_device(case):
+    if case == "a.std()" and not (DEVICE.fp64 or DEVICE.is_host):
+        pytest.skip("Dask's variance needs float64")
     lazy, expected = (
         eval(case, globals() | {"a": da.from_array(whole, (16, 12)), "whole": whole})
         for whole in (xp.asarray(DATA), DATA)

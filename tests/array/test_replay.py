@@ -5,7 +5,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from support import DEVICE, close, needs_opencl, random, same
+from support import DEVICE, close, needs_fp64, needs_opencl, random, same
 
 import clarray as xp
 from clarray._array import replay
@@ -33,7 +33,7 @@ def with_gaps(seed):
 CALLS = [
     lambda x: np.nansum(x),
     lambda x: np.nanmean(x, axis=0, keepdims=True),
-    lambda x: np.nanstd(x[5:, ::2], 0, ddof=1.0),
+    pytest.param(lambda x: np.nanstd(x[5:, ::2], 0, ddof=1.0), marks=needs_fp64),
     lambda x: np.nanargmax(x, axis=0),
     lambda x: np.nanargmin(x),
     lambda x: np.argmax(x.T),

@@ -79,7 +79,7 @@ def test_singular_and_indefinite_matrices_raise(n):
 
 
 @needs_opencl
-@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("dtype", ["float32", pytest.param("complex128", marks=needs_fp64)])
 def test_equal_rows_are_exactly_singular(dtype):
     a = random((20, 7, 7), dtype)
     a[:, 5] = a[:, 1]
