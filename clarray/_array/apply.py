@@ -71,7 +71,7 @@ def _signature(op: Op, dtype: Any, casting: Any, *types: Any) -> tuple[np.dtype,
 
 def _is_worth_packing(x: Layout, result: Layout) -> bool:
     """Say whether a broadcast would gather the same scattered elements again and again."""
-    if result.size < max(_WORTH_PACKING, MANY_COPIES["cpu"] * x.size) or x.size < _LONG_ROW:
+    if result.size < max(_WORTH_PACKING, MANY_COPIES["cpu"] * x.size):
         return False
     steps = [abs(step) for step in broadcast(x, result.shape).strides]
     inner = max(range(len(steps)), key=lambda axis: (result.strides[axis] == 1, result.shape[axis]))

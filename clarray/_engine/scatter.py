@@ -1,14 +1,14 @@
 """Writes to places that are listed in an array. `kernels/select/scatter.h` has the terms."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._runtime import memory
-from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
-from .._runtime.programs import Macros, Program, define, load_program
+from .._runtime.programs import Macros, Program, define, generated_program, load_program
 from .._runtime.resources import kernel_text
 from .codegen import call, library
 from .dtypes import CTYPES
@@ -163,13 +163,11 @@ def accumulate_at(device: Device, loop: Loop, places: Places, values: Strided) -
 
     If the device `has_groups`, the keys must be sorted.
     """
-    dtype, programs = places.target.layout.dtype, device.context.programs
-    with lock:
-        if (key := ("at", loop, dtype)) not in programs:
-            source = _accumulating_source(device, loop, dtype)
-            programs[key] = Program(device, source, f"{loop.name}.at")
+    dtype = places.target.layout.dtype
+    source = partial(_accumulating_source, device, loop, dtype)
+    program = generated_program(device, ("at", loop, dtype), source, f"{loop.name}.at")
     if has_groups(device):
         operands = places.operands(values, 0, values.layout.shape[0])
-        programs[key]["run"].launch(*_launch_size(device, values.layout.size), *operands)
+        program["run"].launch(*_launch_size(device, values.layout.size), *operands)
     else:
-        _run_on_cpu(device, programs[key], places, values, False)
+        _run_on_cpu(device, program, places, values, False)

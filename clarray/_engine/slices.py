@@ -1,10 +1,11 @@
 """Reductions of slices of contiguous rows, on CPUs, which are slow to gather their elements."""
 
+from functools import partial
+
 import numpy as np
 
-from .._runtime.context import lock
 from .._runtime.device import Device
-from .._runtime.programs import Macros, Program, define
+from .._runtime.programs import Macros, define, generated_program
 from . import loops
 from .allocation import allocate
 from .codegen import accumulator, call, library
@@ -15,16 +16,16 @@ from .ops import Op
 from .raw import longs
 from .rounding import ceil_div
 from .schedule import BLOCK
+from .space import CPU_WIDTH
 
-_LANES = 16
-WIDEST = _LANES * BLOCK**3  # elements whose sum is as accurate as those of other reductions
+WIDEST = CPU_WIDTH * BLOCK**3  # elements whose sum is as accurate as those of other reductions
 
 
 def _source(fold: loops.Loop) -> str:
     assert fold.combine is not None
     given, before = CTYPES[fold.inputs[0]].name, loops.cast(fold.inputs[0], fold.scope)
     macros: Macros = {
-        "W": _LANES,
+        "W": CPU_WIDTH,
         "INDEX": "int",
         "WIDE_INDEX": False,
         "GPU_STYLE": False,
@@ -44,11 +45,9 @@ def reduce_slices(
 
     `bounds` are int64 vectors of their starts and lengths. All are contiguous, and none is empty.
     """
-    fold, programs = loops.fold(op, x.layout.dtype, dtype), device.context.programs
-    with lock:
-        if (key := ("slices", fold)) not in programs:
-            programs[key] = Program(device, _source(fold), f"{op.name}.reduceat")
-        kernel = programs[key]["run"]
+    fold = loops.fold(op, x.layout.dtype, dtype)
+    source = partial(_source, fold)
+    kernel = generated_program(device, ("slices", fold), source, f"{op.name}.reduceat")["run"]
     (starts, lengths), (*rows, n) = bounds, x.layout.shape
     result = allocate(device, layout(dtype, (*rows, starts.layout.size)))
     size = result.layout.size

@@ -17,6 +17,7 @@ from .._engine.ops import OPS
 from .._engine.slices import WIDEST, reduce_slices
 from .._runtime.programs import BuildError, report_refusal
 from .joining import concatenate, stack
+from .manipulation import section
 from .statistics import reduce_with
 
 _WIDEST = 64  # elements of a slice that are gathered; longer slices share reductions of blocks
@@ -46,7 +47,7 @@ class _Axis(NamedTuple):
     def evenly(self, start: int, count: int, length: int) -> ndarray:
         """Reduce slices of one length that lie end to end."""
         twin, x, axis, dtype = self
-        rows = x[(*[slice(None)] * axis, slice(start, start + count * length))]
+        rows = section(x, axis, start, start + count * length)
         shape = (*x.shape[:axis], count, length, *x.shape[axis + 1 :])
         return reduce_with(twin, reshaped(rows, shape), axis + 1, dtype)
 

@@ -175,9 +175,8 @@ def sorted_between(x: ndarray, axis: int, first: int, last: int, indices: bool) 
     The other elements lie on the right side of those, but are sorted only if that is as quick.
     """
     n, complete = x.shape[axis], argsort if indices else sort
-    if obstacle(x.device, x.dtype):
-        return complete(x, axis)
-    if x.itemsize == 1 or n < _WORTH_SPLITTING[x.device.style] or last - first > n // 4:
+    can_split = x.itemsize > 1 and not obstacle(x.device, x.dtype)
+    if not can_split or n < _WORTH_SPLITTING[x.device.style] or last - first > n // 4:
         return complete(x, axis)
 
     def arrange(line: ndarray) -> ndarray:

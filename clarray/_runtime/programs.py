@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 
 from . import probe, profiling
@@ -40,11 +40,19 @@ class Program(dict[str, Kernel]):
         return kernel
 
 
+def generated_program(
+    device: Device, key: Hashable, source: Callable[[], str], label: str
+) -> Program:
+    """Return the program that is kept under a key. Its source is written only if there is none."""
+    programs = device.context.programs
+    with lock:
+        if key not in programs:
+            programs[key] = Program(device, source(), label)
+        return programs[key]
+
+
 def _unpadded(device: Device, source: str, label: str, name: str) -> Kernel:
-    programs, key = device.context.programs, ("unpadded", source)
-    if key not in programs:
-        programs[key] = Program(device, UNPADDED + source, label)
-    return programs[key][name]
+    return generated_program(device, ("unpadded", source), lambda: UNPADDED + source, label)[name]
 
 
 def divides_exactly(device: Device) -> bool:
