@@ -114,7 +114,7 @@ def parse_arguments():
     parser.add_argument("--most", type=int, default=10**9, help="trials in all, also sampled")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--again", type=Path, help="add a saved run's worst, and those it missed")
-    parser.add_argument("--seconds", type=float, default=1e9, help="start no trial after this")
+    parser.add_argument("--seconds", type=float, default=1e9, help="about how long to go on")
     parser.add_argument("--jobs", type=int, help="processes that compile side by side")
     parser.add_argument("--show", type=int, default=60, help="how many of the worst to print")
     parser.add_argument("--profile", action="store_true", help="show each case's kernels")
@@ -136,10 +136,11 @@ def main():
     if device.kind == "gpu":  # or the processes' idle threads would crowd each other out
         os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     # One process gains nothing by compiling first.
-    deadlines = began + (0.65 * args.seconds if jobs > 1 else 0), began + args.seconds
+    compiling = 0.65 * args.seconds if jobs > 1 else 0
+    limits = began + compiling, (args.seconds - compiling) / jobs
     bounds = [len(trials) * job // jobs for job in range(jobs + 1)]
     shares = [trials[start:end] for start, end in itertools.pairwise(bounds)]
-    tasks = {job: ({}, run, (share, target, *deadlines)) for job, share in enumerate(shares)}
+    tasks = {job: ({}, run, (share, target, *limits)) for job, share in enumerate(shares)}
     rows = []
     for share, result in zip(shares, in_processes(tasks, jobs).values()):
         for trial, figures in zip(share, result.get("figures") or itertools.repeat(result)):

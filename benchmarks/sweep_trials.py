@@ -207,25 +207,26 @@ def _release(peer, beyond=0):
         peer.get_default_memory_pool().free_all_blocks()
 
 
-def run(trials, target, compile_until, time_until):
+def run(trials, target, compile_until, seconds_for_timing):
     """A task for `in_processes`: compile all that some trials need, then time them."""
     warnings.simplefilter("ignore")
     peer = peers(clarray.empty(0).device)[-1]
 
     def attempt(step, *arguments):
         try:
-            return step(*arguments)
+            try:
+                return step(*arguments)
+            finally:
+                _release(peer, 1 << 30)
         except Exception as error:
             return {"error": f"{type(error).__name__}: {error}"[:200]}
-        finally:
-            _release(peer, 1 << 30)
 
     compiled = 0
     while compiled < len(trials) and time.time() < compile_until:
         attempt(check, trials[compiled], peer)
         compiled += 1
     yield
-    figures = [{} for _ in trials]
+    figures, time_until = [{} for _ in trials], time.time() + seconds_for_timing
     for number in range(compiled or len(trials)):
         if time.time() < time_until:
             figures[number] = attempt(_time, trials[number], peer, target)

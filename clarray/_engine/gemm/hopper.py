@@ -28,7 +28,7 @@ OPTIONS = {
     4: (
         Option(128, 128, 64, {"STAGES": 2, "TEAMS": 1}, 2900, 2900),
         Option(128, 64, 64, {"STAGES": 2, "TEAMS": 2}, 1700, 900),
-        Option(64, 128, 64, {"STAGES": 2, "TEAMS": 2}, 1550, 1400),
+        Option(64, 128, 64, {"STAGES": 2, "TEAMS": 2}, 1550, 1400, is_usual=True),
         Option(64, 64, 64, {"STAGES": 3, "TEAMS": 2}, 1060, 700),
     ),
 }
@@ -85,7 +85,10 @@ def _macros(shape: Geometry, option: Option, tile: Tiling) -> Macros:
         macros |= _splitting(shape)
     variant = f"{shape.dtype} {tile.m}x{tile.n}"
     macros = {**macros, **option.macros, **tuned(shape.device, "gemm_hopper", variant)}
-    if shape.dtype.itemsize == 4 and not (macros["A_AHEAD"] or macros["B_AHEAD"]):
+    ahead = macros.get("A_AHEAD", 0) + macros.get("B_AHEAD", 0)
+    if ahead == 1:  # producers set the pace here too, so longer runs would gain nothing
+        macros["RUN"] = min(32, int(macros["RUN"]))
+    elif shape.dtype.itemsize == 4 and not ahead:
         # The producers set the pace, so one kernel can serve for all transpositions and depths.
         macros |= {"A_ALONG_K": "job.a_along_k", "B_ALONG_K": "job.b_along_k"}
         macros["RUN"] = f"(job.k >= {_DEEP} ? 64 : job.k > {_SHALLOW} ? 32 : 16)"

@@ -25,6 +25,7 @@ from .tiled import is_tiny
 _DEEPEST_PART = 1 << 16
 _BYTES_PER_NS = 20  # of memory traffic, for each compute unit
 _COMBINE_NS = 8000  # the fixed cost of the launch that adds the parts of a split product
+_TRIFLE_NS = 3000  # less than a launch's Python takes, and so not worth compiling another kernel
 
 
 class Option(NamedTuple):
@@ -37,6 +38,7 @@ class Option(NamedTuple):
     step_ns: int  # for one step along K
     tile_ns: int  # for starting a tile and storing it
     per_unit: int = 1  # tiles that one compute unit works on at a time
+    is_usual: bool = False  # such a tile is taken if it is nearly the quickest
 
 
 Maker = Callable[[Geometry, Option, Tiling], Plan]
@@ -67,7 +69,7 @@ def cheapest(shape: Geometry, options: Iterable[Option]) -> tuple[Option, Tiling
             if tile.splits > 1:
                 traffic = 2 * results * tile.splits * sum_size(shape.dtype)
                 time += _COMBINE_NS + traffic // (units * _BYTES_PER_NS)
-            choices.append((time, len(choices), option, tile))
+            choices.append((time - option.is_usual * _TRIFLE_NS, len(choices), option, tile))
     return min(choices)[2:]
 
 
