@@ -11,7 +11,7 @@ from .._engine import loops, scatter
 from .._engine.allocation import allocate
 from .._engine.cutting import MAX_OUTPUTS
 from .._engine.defer import defer, defer_gather
-from .._engine.dtypes import INT64, canonical
+from .._engine.dtypes import BOOL, INT64, canonical
 from .._engine.graph import POSITIONS
 from .._engine.layout import CACHED, Layout, Shape, Strided, collapse, layout
 from .._engine.ops import OPS, Op
@@ -27,7 +27,7 @@ from .fallback import fallback
 from .join import joined
 from .ndarray import ndarray, node_of, wrap
 from .scan import missing_loop
-from .selection import Index, Selection, Valid, out_of_bounds, weighted_sum
+from .selection import Index, Selection, Valid, confirmed, weighted_sum
 from .sort import sort_carrying, sort_real
 from .values import edge_of, obstacle, positions, stored, uninitialised
 from .vectors import contiguous, masked, vector, without_gaps
@@ -111,8 +111,7 @@ def _read_slices(x: ndarray, indices: ndarray, axis: int) -> ndarray:
     gather = partial(_gather_slices, x, wrap(offsets), *others, axis)
     # A pending result is built while the check runs. A copy must wait for it.
     result = None if _copies_rows(x, indices.size, *others) else gather()
-    if not check.wait()[0]:
-        raise out_of_bounds(indices, axis, shape[axis])
+    confirmed(check, indices, axis, shape[axis], True)
     return gather() if result is None else result
 
 
@@ -124,8 +123,7 @@ def _read_elements(x: ndarray, indices: ndarray) -> ndarray:
     with lock:
         check = BoundsCheck(device, dense, view.size, view.strides[0], result.buffer, stored(x))
     taken = wrap(result)
-    if not check.wait()[0]:
-        raise out_of_bounds(indices, 0, view.size)
+    confirmed(check, indices, 0, view.size, True)
     return taken
 
 
@@ -163,6 +161,9 @@ def _read(device: Device, x: ndarray, key: Key) -> ndarray:
         and all([item.__class__ is slice and item == _ALL for item in key[:-1]])
     ):
         return _read_slices(x, last, len(key) - 1)
+    is_mask = len(key) == 1 and last.__class__ is ndarray and last._layout.dtype is BOOL
+    if is_mask and last._layout.shape == view.shape != () and node_of(last).device is device:
+        return masked(x, last)
     if last.__class__ is list and _lists_few_columns(x, key):
         return joined(device, [x[..., index, None] for index in last], x.ndim - 1, view.dtype)
     chosen = Selection(x, key)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import evaluate, pack
+from .._engine import pack
+from .._engine.assign import fill
 from .._engine.dtypes import canonical
 from .._engine.layout import Shape, axis_order, dense_strides, layout
 from .._engine.loops import COPY
@@ -77,7 +78,7 @@ def joined(device: Device, pieces: list[Any], axis: int, dtype: np.dtype) -> nda
         x = others[0][1]
         if x.size and x.dtype is dtype:  # they share kernels, and so their reads
             view = layout(dtype, x.shape, strides)
-            evaluate.fill(result._node, [(edge_of(x), offset, view) for offset, x in others])
+            fill(result._node, [(edge_of(x), offset, view) for offset, x in others])
             return result
     for offset, x in others:
         write(alias(result, offset, layout(dtype, x.shape, strides)), x)

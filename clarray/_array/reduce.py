@@ -12,6 +12,7 @@ from .._engine.layout import CACHED, Layout, layout
 from .._engine.ops import ARGMAX, ARGMIN, Op
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
+from .extents import known_below
 from .fallback import fallback
 from .ndarray import alias, ndarray, node_of, wrap
 from .values import edge_of, obstacle
@@ -75,7 +76,8 @@ def reduce(
         try:
             node = reduction.reduce(device, op, edge_of(x), axes, dtype)
             view = node.layout if keepdims else _without(node.layout, axes)
-            return wrap(node, view, not view.shape)
+            found = wrap(node, view, not view.shape)
+            return known_below(found, x._layout.size // view.size) if finds_position else found
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     if finds_position:

@@ -35,7 +35,7 @@ class _Call:
     is_new = True  # small work is fused only when it repeats, so a first call is not kept
     is_left_alone = False
     replay: Replay | None = None
-    results: list[tuple[Layout, Layout, bool]]
+    results: list[tuple[Layout, Layout, bool, Any]]
     nbytes: int
     pack: Callable[[list[ndarray]], Any]
 
@@ -105,9 +105,9 @@ def replayed(function: Function) -> Function:
 def _replay(known: _Call, replay: Replay, inputs: list[Buffer]) -> Any:
     make_room(replay.device, known.nbytes)
     arrays = []
-    for buffer, (whole, view, is_scalar) in zip(replay.run(inputs), known.results):
+    for buffer, (whole, view, is_scalar, facts) in zip(replay.run(inputs), known.results):
         node = Node(replay.device, whole, None, ())
-        node.buffer = buffer
+        node.buffer, node.facts = buffer, facts
         arrays.append(wrap(node, view, is_scalar))
     return known.pack(arrays)
 
@@ -136,7 +136,7 @@ def _record(
     if not all(map(recording.is_new, buffers)):
         known.is_left_alone = True
     elif not known.is_new:
-        known.results = [(x._node.layout, x._layout, x._is_scalar) for x in arrays]
+        known.results = [(x._node.layout, x._layout, x._is_scalar, x._node.facts) for x in arrays]
         known.nbytes = sum(x.nbytes for x in arrays)
         known.pack = getattr(result, "_make", tuple) if isinstance(result, tuple) else _only
         known.replay = recording.finish(device, buffers)

@@ -10,7 +10,7 @@ from .._engine.dtypes import BOOL, INT64
 from .._engine.layout import Shape, broadcast_shapes, collapse
 from .._engine.select import BoundsCheck
 from .convert import as_array, convert
-from .extents import surely_distinct, surely_within
+from .extents import note_extent, surely_distinct, surely_within
 from .ndarray import ndarray, node_of
 from .registry import IMPLEMENTATIONS
 from .transfer import to_host
@@ -82,6 +82,19 @@ def out_of_bounds(indices: Any, axis: int, size: int) -> IndexError:
     return IndexError(f"index {bad} is out of bounds for axis {axis} with size {size}")
 
 
+def confirmed(check: BoundsCheck, indices: ndarray, axis: int, size: int, notes: bool) -> bool:
+    """Wait for a check, and return whether an index is negative, or raise IndexError.
+
+    If it `notes` what was found, nothing may have been written since the check began.
+    """
+    low, high = extent = check.extent()
+    if low < -size or high >= size:
+        raise out_of_bounds(indices, axis, size)
+    if notes:
+        note_extent(indices, extent)
+    return low < 0
+
+
 class Selection:
     """A key, taken apart.
 
@@ -95,7 +108,7 @@ class Selection:
         items = [_plain(item) for item in key]
         widths = [i.ndim if _is_mask(i) else i is not None and i is not Ellipsis for i in items]
         self.arrays: list[tuple[Any, int, int]] = []
-        self._checks: list[tuple[BoundsCheck, ndarray, int, int]] = []
+        self._checks: dict[int, tuple[BoundsCheck, ndarray, int, int]] = {}
         basic: list[Any] = []
         advanced: list[tuple[int, int]] = []  # positions in the key and in the view
         axis = source = 0
@@ -175,8 +188,7 @@ class Selection:
                 wraps, distinct = False, surely_distinct(item)
             elif item.__class__ is ndarray:
                 check = BoundsCheck(self.device, without_gaps(item), size)
-                self._checks.append((check, item, source, size))
-                wraps = confirm_later or self.confirm()
+                self._checks[number], wraps = (check, item, source, size), True
             else:
                 host = item.astype(INT64, copy=False)
                 low = int(host.min())
@@ -184,24 +196,20 @@ class Selection:
                     raise out_of_bounds(item, source, size)
                 wraps = low < 0
             found[number] = Index(convert(values, INT64), size, stride, wraps, distinct)
+        for number in () if confirm_later else list(self._checks):
+            found[number] = found[number]._replace(wraps=confirmed(*self._checks.pop(number), True))
         return found, block
 
-    def confirm(self) -> bool:
-        """Wait for the checks that are running. Return whether they found a negative index."""
-        negative = False
+    def confirm(self) -> None:
+        """Wait for the checks that are running."""
         while self._checks:
-            check, indices, axis, size = self._checks.pop(0)
-            fits, wraps = check.wait()
-            if not fits:
-                raise out_of_bounds(indices, axis, size)
-            negative |= wraps
-        return negative
+            confirmed(*self._checks.popitem()[1], False)
 
     def _mask_indices(self, mask: Any, axis: int) -> list[Index]:
         if mask.__class__ is not ndarray and mask.size <= _SMALL_MASK:
             flat = as_array(np.flatnonzero(mask), self.device)
         else:
-            flat = true_positions(as_array(mask, self.device))
+            flat = true_positions(as_array(mask, self.device), is_private=True)
         view = self.view._layout
         sizes, (strides,) = collapse(view.shape, [view.strides], range(axis, axis + mask.ndim))
         return [Index(*own, False, True) for own in zip(coordinates(flat, sizes), sizes, strides)]

@@ -14,6 +14,7 @@ from .._engine.sort.extremes import can_take_extremes, take_extremes
 from .._engine.sort.search import search as binary_search
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
+from .extents import known_below
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .values import obstacle
@@ -104,7 +105,9 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
         try:
             source = contiguous(keys)
             result = wrap(engine.sort_rows(device, source, descending, indices, bits, is_copy))
-            return result if indices or keys is x else convert(result, x.dtype) + low
+            if indices:
+                return known_below(result, x.shape[axis])
+            return result if keys is x else convert(result, x.dtype) + low
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     if reason:
@@ -120,7 +123,8 @@ def order_random(words: ndarray, axis: int) -> ndarray:
         rows, low = convert(rows, UINT64, "C"), ceiling_log2(n)
         items = convert(rows & 2**64 - 2**low | convert(ramp(device, n), UINT64), UINT64, "C")
         evaluate([node_of(rows), node_of(items)])
-        return wrap(engine.order_random(device, contiguous(rows), contiguous(items)))
+        found = engine.order_random(device, contiguous(rows), contiguous(items))
+        return known_below(wrap(found), n)
 
     if words.size >= _MANY_WORDS and n > _SHORT and not obstacle(device):
         try:
@@ -151,7 +155,8 @@ def with_end_sorted(x: ndarray, axis: int, first: int, last: int, indices: bool)
         return None
 
     def partition(rows: ndarray) -> ndarray:
-        return wrap(take_extremes(device, contiguous(rows), count, largest, indices))
+        result = wrap(take_extremes(device, contiguous(rows), count, largest, indices))
+        return known_below(result, n) if indices else result
 
     try:
         return _by_rows(partition, x, axis)
@@ -182,7 +187,8 @@ def search(table: ndarray, wanted: ndarray, right: bool) -> ndarray:
     if not (reason := obstacle(device, dtype)):
         try:
             table, wanted = convert(table, dtype), convert(wanted, dtype)
-            return wrap(binary_search(device, contiguous(table), contiguous(wanted), right, False))
+            places = binary_search(device, contiguous(table), contiguous(wanted), right, False)
+            return known_below(wrap(places), table.size + 1)
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     return fallback(np.searchsorted, (table, wanted, "right" if right else "left"), {}, reason)

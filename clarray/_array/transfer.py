@@ -41,7 +41,7 @@ def from_host(device: Device, host: np.ndarray, view: Layout | None = None) -> n
         memory.upload(device, x._node.buffer, 0, np.ascontiguousarray(in_order))
         if view.size <= _FEW_INDICES and view.dtype.kind in "iu":
             values = host.ravel().tolist()
-            x._node.extent = min(values), max(values)
+            x._node.facts = min(values), max(values)
     return x
 
 

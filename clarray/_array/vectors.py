@@ -4,11 +4,13 @@ import numpy as np
 
 from .._engine import select
 from .._engine.dtypes import BOOL, INT64, canonical
+from .._engine.graph import SHARED
 from .._engine.layout import Shape, Strided, layout
 from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
+from .extents import known_below
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .registry import IMPLEMENTATIONS
@@ -16,6 +18,8 @@ from .transfer import from_host, to_host
 from .values import obstacle, positions, stored
 from .views import reshaped
 from .write import writable
+
+_FEW_POSITIONS = 1 << 17  # which are kept for as long as their mask is
 
 
 def vector(x: ndarray) -> ndarray:
@@ -40,19 +44,42 @@ def ramp(device: Device, stop: int, start: int = 0, step: int = 1) -> ndarray:
     return positions(device, (len(range(start, stop, step)),), (step,), start)
 
 
-def _mask(x: ndarray) -> Strided:
+class _Counted(select.Census):
+    """The `facts` of a mask, so that using it again needs no count and no wait."""
+
+    positions: ndarray | None = None  # which nobody may write or give to a user
+
+
+def _counted(x: ndarray, first_source: Strided | None) -> _Counted:
     mask = convert(x, BOOL, "C")
-    return stored(mask.copy() if mask._offset % select.MASK_ALIGNMENT else mask)
+    mask = mask.copy() if mask._offset % select.MASK_ALIGNMENT else mask
+    node, place = node_of(mask), stored(mask)
+    known = node.facts
+    if known.__class__ is not _Counted or known.mask[1:] != place[1:]:
+        known = _Counted(node.device, place, first_source)
+        if node.depth != SHARED and node.layout.dtype is BOOL:
+            node.facts = known
+    return known
 
 
-def true_positions(x: ndarray) -> ndarray:
-    """Return the positions, in C order, of the elements that are not zero."""
+def true_positions(x: ndarray, is_private: bool = False) -> ndarray:
+    """Return the positions, in C order, of the elements that are not zero.
+
+    If the result `is_private`, the caller only reads it, and so a later call may share it.
+    """
     device = node_of(x).device
     if not x.size:
         return filled(device, layout(INT64, (0,)), 0)
     if not (reason := obstacle(device)):
         try:
-            return wrap(select.compact(device, _mask(x), None))
+            with lock:
+                counted = _counted(x, None)
+                if is_private and counted.positions is not None:
+                    return counted.positions
+                found = known_below(wrap(counted.compact(None)), x.size)
+                if is_private and counted.total <= _FEW_POSITIONS:
+                    counted.positions = found
+                return found
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     return fallback(np.flatnonzero, (x,), {}, reason)
@@ -65,7 +92,11 @@ def masked(x: ndarray, mask: ndarray) -> ndarray:
         return x.copy()
     if not (reason := obstacle(device, x.dtype)):
         try:
-            return wrap(select.compact(device, _mask(mask), stored(x)))
+            with lock:
+                mask = convert(mask, BOOL, "C")
+                stored(mask)  # first, since that may store `x` on the way
+                source = stored(x)
+                return wrap(_counted(mask, source).compact(source))
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     return fallback(np.extract, (mask, x), {}, reason)

@@ -8,9 +8,10 @@ import numpy as np
 
 from .._engine import evaluate
 from .._engine.allocation import allocate
+from .._engine.assign import assign, assign_despite, in_the_way
 from .._engine.defer import defer
 from .._engine.dtypes import UINT64, canonical
-from .._engine.graph import SHARED, Edge, Node, dependents, nobody, superseded
+from .._engine.graph import SHARED, Edge, Node, named_above, nobody, superseded
 from .._engine.layout import CACHED, Layout, Strided, axis_order, broadcast, layout, overlay
 from .._engine.loops import COPY
 from .._runtime.context import lock
@@ -33,8 +34,8 @@ def writable(target: ndarray) -> Strided:
     with lock:
         node = node_of(target)
         evaluate.evaluate([node])
-        evaluate.evaluate(dependents(node))
-        node.extent = 0
+        evaluate.evaluate(named_above(node.pending_readers()))
+        node.facts = 0
         return Strided(node.buffer, target._offset, target._layout)
 
 
@@ -104,14 +105,20 @@ def write_edge(target: ndarray, value: Edge) -> None:
             return
         if node.loop:
             evaluate.evaluate([node])
-        if waiting := dependents(node):
-            is_large = view.size >= _WORTH_MOVING
-            if is_large and (border := _border(owner._layout, target._offset, view)):
-                _write_elsewhere(owner, value, target._offset, view, border)
+        offset = target._offset
+        waiting, in_step = in_the_way(node, offset, view)
+        if waiting:
+            is_simple = in_step and len(waiting) == 1
+            moves = view.size >= _WORTH_MOVING and not (is_simple and waiting[0] is value[0])
+            if moves and (border := _border(owner._layout, offset, view)):
+                _write_elsewhere(owner, value, offset, view, border)
+                return
+            if is_simple and assign_despite(waiting[0], value, node, offset, view):
+                node.facts = 0
                 return
             evaluate.evaluate(waiting)
-        node.extent = 0
-        evaluate.assign(value, node, target._offset, view)
+        node.facts = 0
+        assign(value, node, offset, view)
 
 
 def _supersede(owner: ndarray, node: Node) -> None:
@@ -158,9 +165,9 @@ def _write_elsewhere(
     """
     old = owner._node
     new = allocate(old.device, old.layout)
-    evaluate.assign(value, new, offset, view)
+    assign(value, new, offset, view)
     for start, slab in border:
-        evaluate.assign((old, start, slab), new, start, slab)
+        assign((old, start, slab), new, start, slab)
     _supersede(owner, new)
 
 

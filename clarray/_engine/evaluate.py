@@ -10,7 +10,7 @@ from . import rows as row_fusion
 from .cutting import MAX_OUTPUTS, cuts
 from .graph import Edge, Node, named_pending, new_survivors, pinned_bytes, reach
 from .launch import launch, launch_alone
-from .layout import CACHED, Layout, Strided, dense_like, may_overlap
+from .layout import CACHED, Layout, Strided
 from .loops import COPY
 from .steps import Code
 from .trace import Trace
@@ -108,7 +108,11 @@ def _make_fusable(device: Device, trace: Trace, wanted: list[Node], free: int) -
     A kernel of up to `free` operations belongs to the finite set that the disk cache soon holds.
     """
     if trace.blockers:
-        evaluate(trace.blockers)
+        if len(wanted) > 1 and not set(wanted).isdisjoint(trace.blockers):
+            for node in wanted:  # they form a chain, so tracing them together again would be waste
+                evaluate([node])
+        else:
+            evaluate(trace.blockers)
         return False
     if len(trace.inlined) <= free or (key := (device, *trace.code)) in _fusable:
         return True
@@ -140,32 +144,6 @@ def _pays_to_compile(trace: Trace) -> bool:
         _seen.clear()
     _seen.add(bare)
     return len(_seen) <= FIRST_FEW
-
-
-def assign(value: Edge, node: Node, offset: int, view: Layout) -> None:
-    """Compute an edge into a view of a stored node, which has no dependents. Hold the lock."""
-    device = node.device
-    trace = trace_of(device, [value], 1)
-    for source, start, read in trace.loads():
-        in_step = start == offset and read is view  # each element is read just before it is written
-        if source is node and not in_step and may_overlap(start, read, offset, view):
-            aside = Node(device, dense_like(view, view.dtype), COPY, (value,))
-            _evaluate_together([aside])
-            trace = Trace([aside.whole])
-            break
-    trace.add_store(trace.roots[0], node.buffer, offset, view)
-    launch(device, trace, [])
-
-
-def fill(node: Node, parts: list[tuple[Edge, int, Layout]]) -> None:
-    """Compute edges of one shape into views of a node that nothing reads yet."""
-    with lock:
-        for start in range(0, len(parts), MAX_OUTPUTS):
-            some = parts[start : start + MAX_OUTPUTS]
-            trace = trace_of(node.device, [value for value, _, _ in some], 1)
-            for value, offset, view in some:
-                trace.add_store(value, node.buffer, offset, view)
-            launch(node.device, trace, [])
 
 
 def watch_growth(device: Device, nbytes: int, wanted: list[Node]) -> None:

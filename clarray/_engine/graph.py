@@ -10,7 +10,7 @@ from .._runtime.device import HOST, Device
 from .._runtime.memory import Buffer
 from .dtypes import INT64
 from .layout import Layout, layout
-from .loops import Loop
+from .loops import COPY, Loop
 
 # An operand: (node, offset, layout) is a view of a node, already broadcast to the shape of what
 # reads it. (None, number, 0-d layout) is a constant. Plain tuples, because they are made per call.
@@ -47,7 +47,7 @@ class Node:
         "cost",  # of computing one element, pending inputs included
         "depth",  # of the pending graph below
         "device",
-        "extent",  # bounds on stored integers, or how often those were wanted: see extents.py
+        "facts",  # what `_array/` has learned of the elements, such as their bounds; a write sets 0
         "layout",
         "loop",
         "owner",  # call it for the array whose value this is, if that is alive
@@ -69,7 +69,7 @@ class Node:
         self.owner: Callable[[], Any] = nobody
         self.readers: _Readers | None = None
         self.uses: float = 0
-        self.extent: tuple[int, int] | int = 0
+        self.facts: Any = 0
         if loop is None:
             self.cost, self.depth, self.rows = LOAD_COST, 0, None
             return
@@ -96,6 +96,12 @@ class Node:
         """Make this a stored node, and let go of its inputs."""
         self.buffer, self.loop, self.args = buffer, None, ()
         self.cost, self.depth, self.rows = LOAD_COST, 0, None
+
+    def become_copy(self, of: Edge) -> None:
+        """Make this pending on stored elements that are known to equal its own."""
+        self.loop, self.args = COPY, (of,)
+        self.cost, self.depth, self.rows, self.uses = LOAD_COST, 1, None, 0
+        _unlinked.append(ref(self))
 
     def pending_readers(self) -> list["Node"]:
         """Return the pending nodes that were built on this one."""
@@ -209,12 +215,18 @@ def named_pending() -> list[Node]:
     return [node for node in all_pending() if node.is_named]
 
 
-def dependents(node: Node) -> list[Node]:
-    """Return the nearest values of live arrays that are pending on a node."""
-    if not (readers := node.pending_readers()):
-        return readers
-    above = reach(readers, lambda n: () if n.is_named else n.pending_readers())
-    return [reader for reader in above if reader.is_named]
+def named_above(nodes: list[Node]) -> list[Node]:
+    """Return the nearest values of live arrays that are some pending nodes, or are built on them."""
+    named, seen, todo = [], set(), nodes[:]
+    while todo:
+        node = todo.pop()
+        if node not in seen:
+            seen.add(node)
+            if node.owner() is None:
+                todo += node.pending_readers()
+            else:
+                named.append(node)
+    return named
 
 
 def pinned_bytes(node: Node) -> int:

@@ -23,11 +23,11 @@ def launch(
     planner: Callable[[Device, Code, tuple[int, ...]], Plan] | None = None,
     *results: memory.Buffer,
 ) -> None:
-    """Launch a trace, storing the `wanted` nodes and any others that are worth keeping.
+    """Launch a trace, storing the `wanted` nodes, which are its first roots, and any worth keeping.
 
     A `planner` makes a kernel that does more than store, and is also given `results`.
     """
-    edges = trace.roots if wanted else []
+    edges = trace.roots[: len(wanted)]
     spare: list[Edge] = []
     if not trace.is_plain:
         kept, spare = trace.settle(wanted)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -15,6 +16,8 @@ Shape = tuple[int, ...]
 
 # How many geometries each look-up table remembers. A miss costs a few microseconds.
 CACHED = 4096
+
+_OVERLAP_WORK = 100  # steps of NumPy's search for a shared element, before it assumes one
 
 
 class Layout:
@@ -198,6 +201,24 @@ def see_through(
     return shift, layout(operand.dtype, view.shape, tuple(strides))
 
 
+def footprint(offset: int, view: Layout) -> np.ndarray:
+    """Return a NumPy array with the same addresses relative to its memory. It must not be read."""
+    size = view.dtype.itemsize
+    interface = {
+        "version": 3,
+        "data": (4096 + offset * size, True),  # any start but the null pointer
+        "shape": view.shape,
+        "strides": tuple([stride * size for stride in view.strides]),
+        "typestr": f"|V{size}",
+    }
+    return np.asarray(SimpleNamespace(__array_interface__=interface))
+
+
+@lru_cache(CACHED)
+def _may_meet(a_offset: int, a: Layout, b_offset: int, b: Layout) -> bool:
+    return np.may_share_memory(footprint(a_offset, a), footprint(b_offset, b), _OVERLAP_WORK)  # type: ignore[call-overload]
+
+
 def may_overlap(a_offset: int, a: Layout, b_offset: int, b: Layout) -> bool:
     """Say whether two views of one buffer could share an element."""
     a_size, b_size = a.dtype.itemsize, b.dtype.itemsize
@@ -205,5 +226,19 @@ def may_overlap(a_offset: int, a: Layout, b_offset: int, b: Layout) -> bool:
         return False
     if (b_offset + b.high + 1) * b_size <= (a_offset + a.low) * a_size:
         return False
-    # Interleaved views, such as two columns, never meet.
-    return a_size != b_size or (a_offset - b_offset) % (math.gcd(*a.strides, *b.strides) or 1) == 0
+    if a_size != b_size:
+        return True
+    # Interleaved views, such as two columns, never meet. Only their distance matters.
+    start = min(a_offset + a.low, b_offset + b.low)
+    return _may_meet(a_offset - start, a, b_offset - start, b)
+
+
+@lru_cache(CACHED)
+def may_repeat(view: Layout) -> bool:
+    """Say whether two places in a view could be one element."""
+    span = 0
+    for stride, n in sorted(zip(map(abs, view.strides), view.shape)):
+        if n > 1 and stride <= span:
+            return True
+        span += (n - 1) * stride
+    return False

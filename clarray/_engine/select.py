@@ -5,7 +5,7 @@ import numpy as np
 from .._runtime import memory
 from .._runtime.device import Device
 from .._runtime.memory import Buffer
-from .._runtime.programs import load_program
+from .._runtime.programs import Program, load_program
 from .allocation import allocate
 from .dtypes import CTYPES, INT64
 from .graph import Node
@@ -20,45 +20,59 @@ MASK_ALIGNMENT = 16
 MOST_TALLIED = 1 << 31  # values in one launch, so that counts fit 32 bits
 
 _CPU_TILE = 1 << 16
+_FEW_TILES = 1024  # for which each sums the counts before it sooner than another launch would
 _LOCAL_BINS = 4096
 _REPORTS = 2048  # the most work-groups that check indices
 
 
-def compact(device: Device, mask: Strided, source: Strided | None) -> Node:
-    """Return the elements of a vector where a mask is true. With no vector, return the positions.
+class Census:
+    """How many elements are true in each tile of a mask. Making one waits for their `total`.
 
     The mask is contiguous, not empty, and starts at a multiple of MASK_ALIGNMENT.
     """
-    dtype, n = source.layout.dtype if source else INT64, mask.layout.size
-    style, group, tile = "cpu", 1, _CPU_TILE
-    if has_groups(device):
-        style, group, tile = "gpu", gpu_group(device), 16 * gpu_group(device)
-    program = load_program(
-        device,
-        f"select/compact_{style}.cl",
-        RAW=RAW[dtype.itemsize],
-        POSITIONS=not source,
-        GROUP=group,
-        TILE=tile,
-    )
-    tiles = ceil_div(n, tile)
-    launch = (tiles * group,), (group,)
-    args = longs(mask.offset, n, *((source.offset, *source.layout.strides) if source else (0, 0)))
-    sums = allocate(device, layout(INT64, (tiles,)))
-    program["count"].launch(*launch, mask.buffer, sums.buffer, args)
-    if tiles > 1:
-        sums = scan(device, OPS[np.add], sums.whole, 0, INT64)
-    total = np.empty(1, INT64)
-    memory.download(device, sums.buffer, 8 * (tiles - 1), total)
-    result = allocate(device, layout(dtype, (total.item(),)))
-    if result.buffer is not None:
-        elements = source and source.buffer
-        program["keep"].launch(*launch, mask.buffer, sums.buffer, elements, result.buffer, args)
-    return result
+
+    def __init__(self, device: Device, mask: Strided, first_source: Strided | None) -> None:
+        """Counting uses the program that `compact` will need for `first_source`."""
+        self._device, self.mask = device, mask
+        self._group = group = gpu_group(device) if has_groups(device) else 1
+        self._tile = 16 * group if group > 1 else _CPU_TILE
+        tiles = ceil_div(mask.layout.size, self._tile)
+        self._launch, self._is_summed = ((tiles * group,), (group,)), tiles > _FEW_TILES
+        counts = allocate(device, layout(INT64, (tiles,)))
+        count = self._program(first_source)["count"]
+        count.launch(*self._launch, mask.buffer, counts.buffer, self._args(None))
+        if self._is_summed:
+            counts = scan(device, OPS[np.add], counts.whole, 0, INT64)
+        self._counts, parts = counts.buffer, np.empty(1 if self._is_summed else tiles, INT64)
+        memory.download(device, self._counts, 8 * (tiles - parts.size), parts)
+        self.total = int(np.add.reduce(parts))
+
+    def _program(self, source: Strided | None) -> Program:
+        return load_program(
+            self._device,
+            f"select/compact_{'gpu' if self._group > 1 else 'cpu'}.cl",
+            RAW=RAW[source.layout.dtype.itemsize if source else 8],
+            POSITIONS=not source,
+            GROUP=self._group,
+            TILE=self._tile,
+        )
+
+    def _args(self, source: Strided | None) -> bytes:
+        place = (source.offset, *source.layout.strides) if source else (0, 0)
+        return longs(self.mask.offset, self.mask.layout.size, self._is_summed, *place)
+
+    def compact(self, source: Strided | None) -> Node:
+        """Return the elements of a vector where the mask is true, or with none, the positions."""
+        dtype = source.layout.dtype if source else INT64
+        result = allocate(self._device, layout(dtype, (self.total,)))
+        if self.total:
+            buffers = self.mask.buffer, self._counts, source and source.buffer, result.buffer
+            self._program(source)["keep"].launch(*self._launch, *buffers, self._args(source))
+        return result
 
 
 class BoundsCheck:
-    """A check of dense, non-empty indices into an axis. It runs until `wait` asks for its result.
+    """A check of dense, non-empty indices into an axis. It runs until `extent` asks for its result.
 
     If there is a buffer of `results`, it gets each index, made non-negative, times `stride`; or
     with a `table`, which is not empty, the element that lies so far from its first.
@@ -78,7 +92,7 @@ class BoundsCheck:
         if has_groups(device):
             group, unit = gpu_group(device), 4 * gpu_group(device)
         run = ceil_div(n, _REPORTS * unit) * unit
-        self._device, self._size, self._count = device, size, ceil_div(n, run)
+        self._device, self._count = device, ceil_div(n, run)
         self._reports = memory.allocate(device, 16 * self._count)
         elements, start, width = (
             (table.buffer, table.offset, table.layout.dtype.itemsize) if table else (None, 0, 8)
@@ -97,11 +111,6 @@ class BoundsCheck:
         memory.download(self._device, self._reports, 0, reports)
         low, high = reports[0].tolist() if self._count == 1 else [x.min() for x in reports.T]
         return int(low), ~int(high)
-
-    def wait(self) -> tuple[bool, bool]:
-        """Return whether all the indices are in bounds, and whether any is negative."""
-        low, high = self.extent()
-        return -self._size <= low and high < self._size, low < 0
 
 
 def copy_rows(device: Device, table: Strided, offsets: Strided, target: Node) -> None:

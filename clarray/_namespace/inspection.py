@@ -1,7 +1,6 @@
 """Questions about the library, and about arrays, that need no elements."""
 
 import math
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from .._array.reduce import axes_of
 from .._array.registry import implements
 from .._array.values import MAX_AXES
 from .._engine.dtypes import COMPLEX128, CTYPES, FLOAT64, INT64, is_half
+from .._engine.layout import footprint
 from .._runtime import discovery
 from .._runtime.device import Device
 from .data_types import isdtype
@@ -73,24 +73,12 @@ def isscalar(element: Any) -> bool:
     return element._is_scalar if isinstance(element, ndarray) else np.isscalar(element)
 
 
-def _footprint(x: ndarray) -> np.ndarray:
-    """Return a NumPy array with the same addresses relative to its memory. It must not be read."""
-    interface = {
-        "version": 3,
-        "data": (4096 + x._offset * x.itemsize, True),  # any start but the null pointer
-        "shape": x.shape,
-        "strides": x.strides,
-        "typestr": f"|V{x.itemsize}",
-    }
-    return np.asarray(SimpleNamespace(__array_interface__=interface))
-
-
 def _overlap(test: Any, a: Any, b: Any, max_work: int | None) -> bool:
     ours = isinstance(a, ndarray), isinstance(b, ndarray)
     if any(ours):
         if not all(ours) or node_of(a) is not node_of(b):
             return False
-        a, b = _footprint(a), _footprint(b)
+        a, b = footprint(a._offset, a._layout), footprint(b._offset, b._layout)
     return test(a, b) if max_work is None else test(a, b, max_work)
 
 

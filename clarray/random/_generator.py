@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from .._array.convert import as_array, common_device, convert
 from .._array.fallback import fallback
+from .._array.extents import known_below
 from .._array.ndarray import ndarray
 from .._array.registry import NO_KERNEL
 from .._array.write import check_writeable, deliver
@@ -187,6 +188,7 @@ class Generator:
         device, shape = self._device_for(low, high), shape_for(size, low, high)
         low, top = (0, 0) if 0 in shape else integer_range(low, high, dtype, endpoint)
         x = self._stream.draw(random_ops.UP_TO, device, shape, top)
+        x = known_below(x, top + 1) if top.__class__ is int else x
         return convert(x if low.__class__ is int and low == 0 else x + low, dtype)
 
     def permutation(self, x: Any, axis: int = 0) -> Any:

@@ -1,8 +1,9 @@
 // Keep the elements of a vector where a mask is true, or if POSITIONS, their positions. `count`
-// finds how many each tile of the mask keeps, and `keep` is given the running sums of those counts.
+// finds how many each tile of the mask keeps, and `keep` is given those counts: their running sums,
+// if they are `summed`.
 
 typedef struct {
-  long mask, n, source, stride;
+  long mask, n, summed, source, stride;
 } Args;
 
 #if POSITIONS

@@ -19,7 +19,9 @@ CPU_KERNEL void count(global const char *mask, global long *counts, Args args) {
 // Every element is written, and only those that are kept advance, so no branch is mispredicted.
 CPU_KERNEL void keep(global const char *mask, global const long *sums, global const RAW *source,
                      global RAW *target, Args args) {
-  long tile = get_global_id(0), at = tile * TILE, to = tile ? sums[tile - 1] : 0, end = sums[tile];
+  long tile = get_global_id(0), at = tile * TILE, to = 0;
+  for (long i = args.summed ? max(tile - 1, 0L) : 0; i < tile; i++) to += sums[i];
+  long end = args.summed ? sums[tile] : to + sums[tile];
   bool sparse = end - to < TILE / 32;
   mask += args.mask;
   while (to < end) {

@@ -33,7 +33,10 @@ GROUP_KERNEL void keep(global const char *mask, global const long *sums, global 
   local ushort chosen[TILE];
   long tile = get_group_id(0), end = sums[tile];
   uint id = get_local_id(0), kept, flags = flags_of(mask, args, &kept);
-  uint to = running_sum(slots, kept) - kept, total = slots[GROUP - 1];
+  ulong earlier = 0;  // few counts have a small sum, which rides in the upper half of the other
+  PLAIN_LOOP for (int i = id; i <= tile && !args.summed; i += GROUP) earlier += sums[i];
+  uint to = (uint)running_sum(slots, earlier << 32 | kept) - kept, total = slots[GROUP - 1];
+  if (!args.summed) end = slots[GROUP - 1] >> 32;
   UNROLL for (int i = 0; i < 16; i++)
     if (flags >> i & 1) chosen[to++] = 16 * id + i;
   barrier(CLK_LOCAL_MEM_FENCE);

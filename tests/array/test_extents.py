@@ -5,6 +5,8 @@ import pytest
 from support import needs_opencl, random, same
 
 import clarray as xp
+from clarray._array import extents
+from clarray._array.values import edge_of
 
 pytestmark = needs_opencl
 
@@ -35,6 +37,81 @@ def test_known_indices_need_no_wait(data):
         count, result = waits(ours)
         assert count == 0
         same(result, theirs)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "(u + 1) % 30",
+        "xp.clip(u, 0, 29)",
+        "u & 15",
+        "xp.minimum(i + 1, 29)",
+        "29 - i",
+        "(i // 2 * 2).astype('int8')",
+        "xp.where(u > 0, i, 0)",
+        "(u > 0).astype('int32')",
+        "xp.argsort(u)",
+        "xp.searchsorted(xp.sort(u)[:29], u)",
+        "xp.stack([u] * 5).argmax(0)",
+    ],
+)
+def test_ranges_follow_from_how_indices_were_made(data, code):
+    a, order, x, i = data
+    wild = random(30, "int64")
+    names = {"xp": xp, "i": i, "u": xp.asarray(wild)}
+    count, result = waits(lambda: x[eval(code, names)])
+    assert count == 0
+    same(result, a[eval(code, {"xp": np, "i": order, "u": wild})])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_arithmetic_hides_a_bad_index(seed):
+    rng, a = np.random.default_rng(seed), random(100)
+    x = xp.asarray(a)
+    functions = [np.add, np.subtract, np.multiply, np.floor_divide, np.remainder, np.minimum]
+    functions += [np.maximum, np.bitwise_and, lambda p, q: np.where(p > 3, p, q)]
+    for _ in range(60):
+        dtype = rng.choice(["int8", "uint8", "int64"])
+        ramps = [np.arange(n, n + 9).astype(dtype) for n in rng.integers(-9, 99, 2)]
+        pool = [(host, xp.asarray(host)) for host in ramps]
+        for _ in range(3):
+            f, number = functions[rng.integers(len(functions))], int(rng.integers(0, 120))
+            other = pool[rng.integers(len(pool))] if rng.random() < 0.5 else (number, number)
+            pool.append(tuple(map(f, pool[-1], other)))
+        host, ours = pool[-1]
+        low, high = extents._extent(edge_of(ours), 0, 6)
+        assert low <= host.min() <= host.max() <= high
+        if host.max() >= 100 or int(host.min()) < -100:
+            with pytest.raises(IndexError):
+                x[ours]
+
+
+def test_a_check_is_remembered_unless_it_guards_a_write_to_the_indices():
+    x, i = xp.asarray(random(200)), xp.asarray(np.arange(100)[::-1].copy())
+    assert [waits(lambda: x[i])[0] for _ in range(2)] == [1, 0]
+    j = xp.asarray(np.arange(100))
+    j[j] = 200
+    with pytest.raises(IndexError):
+        x[j]
+
+
+def test_a_mask_is_counted_once_until_it_is_written(data):
+    a, _, x, _ = data
+    host = a[:, 0] > 0
+    mask = xp.asarray(host)
+    assert waits(lambda: x[mask])[0] == 1
+    xp.nonzero(mask)[0][:] = 0  # which is the caller's own
+    count, (rows, column) = waits(lambda: (x[mask], x[:, 1][mask]))
+    assert count == 0
+    same(rows, a[host])
+    same(column, a[host, 1])
+    same(x[:16][mask[:16]], a[:16][host[:16]])
+    for m in (mask, host):
+        m[3] = ~m[3]
+    same(x[mask], a[host])
+    for m in (mask, host):
+        m[m] = m[::-1][m]
+    same(x[mask], a[host])
 
 
 def test_known_indices_are_still_refused_by_a_shorter_axis(data):

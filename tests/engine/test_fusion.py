@@ -131,6 +131,34 @@ def test_a_large_stencil_update_moves_no_temporary():
     same(kept, earlier)
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "x[3] -= 2 * x[2]",
+        "x[3] = (x[3] - x[4]) / 2",
+        "x[:, 5] += x[:, 4] * x[:, 5]",
+        "x[1:-1:2, 1:-1:2] += x[:-2:2, 1:-1:2] + x[1:-1:2, 2::2] - x[1:-1:2, 1:-1:2]",
+        "x[1:] = xp.maximum(x[1:], 0)",
+    ],
+)
+def test_updating_a_part_from_itself_is_one_kernel(x, statement, always_fuse):
+    a = np.array(x)
+    assert launches(lambda: exec(statement, {"x": x, "xp": xp}) or x) == 1
+    exec(statement, {"x": a, "xp": np})
+    same(x, a)
+
+
+def test_a_value_that_was_assigned_outlives_its_place(x):
+    a, earlier = np.array(x), x[2] * 3
+    value = x[1] * 2 + x[2]
+    x[1] = value
+    doubled = value * 2
+    x[1], x[2, 5] = 0, 0
+    same(value, a[1] * 2 + a[2])
+    same(doubled, 2 * (a[1] * 2 + a[2]))
+    same(earlier, a[2] * 3)
+
+
 def test_more_operands_than_a_kernel_can_take():
     rows = random((150, 3, 5))
     terms = [xp.asarray(row) for row in rows]

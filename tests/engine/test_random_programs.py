@@ -47,12 +47,27 @@ def random_statement(rng, values, dtypes):
     shape, number = values[i].shape, rng.choice([2, 3, 1, 0.5, 1.25, True])
     op, update, dtype = rng.choice(BINARY), rng.choice(IN_PLACE), rng.choice(dtypes)
     key, (here, there) = random_key(rng, shape), shifted_keys(rng, shape)
+    other_key, either = rng.choice([key, key[:1]]), rng.choice([here, there])
     order = tuple(rng.sample(range(len(shape)), len(shape)))
     axis = tuple(a for a in range(len(shape)) if rng.random() < 0.5)
     new_shape = rng.choice([(-1,), (-1, 6), (2, -1), (3, 2, -1), (6, -1)])
 
     def stencil(v):
         v[i][here] = update(v[i][here], v[i][there] * number - v[i][here])
+
+    def kept_value(v):
+        value = (v[i][key] * v[i][other_key] + v[i][key])[...]
+        v[i][key] = value
+        v[k] = value
+
+    def kept_operand(v):
+        operand = (v[i][here] - v[i][either])[...]
+        update(v[i][here], operand)
+        v[k] = operand
+
+    def interleaved(v):
+        v[k] = (v[i][..., :-1:2] * number)[...]
+        update(v[i][..., 1::2], v[i][..., :-1:2] - v[i][..., 1::2])
 
     def chain(v):
         for _ in range(7):
@@ -88,6 +103,7 @@ def random_statement(rng, values, dtypes):
             lambda v: v[i].__setitem__(here, v[i][there]),
             lambda v: np.asarray(v[i]),
             stencil,
+            *[kept_value, kept_operand, interleaved] * 2,
             chain,
         ]
     )
@@ -110,7 +126,7 @@ def random_program(seed, length=25):
         statement = random_statement(rng, values, dtypes)
         try:
             values = replay([*statements, statement])
-        except (ValueError, TypeError, OverflowError):
+        except (ValueError, TypeError, OverflowError, IndexError):
             continue
         statements.append(statement)
     return inputs, statements, values
