@@ -112,6 +112,7 @@ xp.intersect1d(v, w); xp.union1d(v, w); xp.setdiff1d(v, few); xp.setxor1d(v, w)
 ELEMENTWISE = """
 xp.clip(x, 1, 3); xp.clip(x, y, None); xp.round(x); xp.round(x, 2); xp.around(x); xp.fix(x)
 xp.nan_to_num(x); xp.isneginf(x); xp.isposinf(x); xp.iscomplex(x); xp.isreal(x); xp.angle(x)
+xp.packbits(k); xp.packbits(k, axis=0); xp.unpackbits(x[:, ::8].astype("uint8"))
 xp.real_if_close(x); xp.sinc(x); xp.isclose(x, y); xp.allclose(x, x); xp.array_equal(x, x)
 xp.array_equiv(x, x); xp.ldexp(x, along % 4); xp.piecewise(x, [k], [2, 1]); xp.unwrap(v)
 xp.diff(v); xp.diff(x, axis=0); xp.diff(x, 2); xp.ediff1d(v); xp.gradient(v); xp.gradient(x)

@@ -21,6 +21,7 @@ from ._array import indexing as _indexing, printing as _printing
 from ._array.export import _unpickle
 from ._array.fallback import FallbackError, FallbackWarning
 from ._array.ndarray import ndarray
+from ._namespace.bits import packbits, unpackbits
 from ._namespace.borrowed import apply_along_axis, polyder, polyint, roots
 from ._namespace.calculus import cross, diff, ediff1d, gradient, polyval, trapezoid, unwrap
 from ._namespace.closeness import allclose, array_equal, array_equiv, isclose
@@ -154,23 +155,23 @@ __all__ = [
     "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmedian", "nanmin", "nanpercentile",
     "nanprod", "nanquantile", "nanstd", "nansum", "nanvar", "ndarray", "ndim", "ndindex",
     "negative", "newaxis", "nextafter", "nonzero", "not_equal", "number", "ogrid", "ones",
-    "ones_like", "opencl", "options", "outer", "pad", "partition", "percentile", "permute_dims",
-    "pi", "piecewise", "place", "polyder", "polyfit", "polyint", "polyval", "positive", "pow",
-    "power", "printoptions", "prod", "profile", "promote_types", "ptp", "put", "put_along_axis",
-    "putmask", "quantile", "r_", "rad2deg", "radians", "random", "ravel", "ravel_multi_index",
-    "real", "real_if_close", "reciprocal", "remainder", "repeat", "reshape", "resize",
-    "result_type", "right_shift", "rint", "roll", "rollaxis", "roots", "rot90", "round", "s_",
-    "save", "savetxt", "savez", "savez_compressed", "searchsorted", "select", "set_printoptions",
-    "setdiff1d", "seterr", "setxor1d", "shape", "shares_memory", "short", "sign", "signbit",
-    "signedinteger", "sin", "sinc", "single", "sinh", "size", "sort", "spacing", "special", "split",
-    "sqrt", "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "synchronize",
-    "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "trace", "transpose",
-    "trapezoid", "tri", "tril", "tril_indices", "tril_indices_from", "trim_zeros", "triu",
-    "triu_indices", "triu_indices_from", "true_divide", "trunc", "ubyte", "ufunc", "uint", "uint8",
-    "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong", "union1d", "unique",
-    "unique_all", "unique_counts", "unique_inverse", "unique_values", "unravel_index",
-    "unsignedinteger", "unstack", "unwrap", "ushort", "vander", "var", "vdot", "vecdot", "vecmat",
-    "vsplit", "vstack", "where", "zeros", "zeros_like",
+    "ones_like", "opencl", "options", "outer", "packbits", "pad", "partition", "percentile",
+    "permute_dims", "pi", "piecewise", "place", "polyder", "polyfit", "polyint", "polyval",
+    "positive", "pow", "power", "printoptions", "prod", "profile", "promote_types", "ptp", "put",
+    "put_along_axis", "putmask", "quantile", "r_", "rad2deg", "radians", "random", "ravel",
+    "ravel_multi_index", "real", "real_if_close", "reciprocal", "remainder", "repeat", "reshape",
+    "resize", "result_type", "right_shift", "rint", "roll", "rollaxis", "roots", "rot90", "round",
+    "s_", "save", "savetxt", "savez", "savez_compressed", "searchsorted", "select",
+    "set_printoptions", "setdiff1d", "seterr", "setxor1d", "shape", "shares_memory", "short",
+    "sign", "signbit", "signedinteger", "sin", "sinc", "single", "sinh", "size", "sort", "spacing",
+    "special", "split", "sqrt", "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes",
+    "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "tile", "trace",
+    "transpose", "trapezoid", "tri", "tril", "tril_indices", "tril_indices_from", "trim_zeros",
+    "triu", "triu_indices", "triu_indices_from", "true_divide", "trunc", "ubyte", "ufunc", "uint",
+    "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong", "union1d",
+    "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values", "unpackbits",
+    "unravel_index", "unsignedinteger", "unstack", "unwrap", "ushort", "vander", "var", "vdot",
+    "vecdot", "vecmat", "vsplit", "vstack", "where", "zeros", "zeros_like",
 ]
 
 if _TYPE_CHECKING:  # a checker that saw __getattr__ would accept every misspelt name

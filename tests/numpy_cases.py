@@ -136,6 +136,7 @@ xp.triu_indices(4, 1)
 xp.tril_indices_from(m, -1)
 xp.triu_indices_from(m)
 ~xp.vander(v, 3)
+~[xp.vander(v[:3], N) for N in (0, 1, 9)]
 ~xp.vander(v[:3], increasing=True)
 """
 
@@ -471,6 +472,15 @@ xp.trim_zeros(xp.pad(v, (2, 1)))
 xp.trim_zeros(v), xp.trim_zeros(v * 0, "f"), xp.trim_zeros(e), xp.trim_zeros(g), xp.trim_zeros(z)
 [xp.trim_zeros(xp.pad(m, (1, 2)), side, axis) for side in ("f", "B") for axis in (None, -1, ())]
 xp.trim_zeros(v, "x")
+xp.packbits(m)
+[xp.packbits(xp.tile(k, (4, 3)).T, a, order) for a in (None, 0, -1) for order in ("big", "little")]
+xp.packbits(e != 0, 0), xp.packbits(e != 0, 1), xp.packbits(z != 0), xp.packbits(z != 0, 0)
+xp.packbits(k, 2)
+xp.packbits(k, bitorder="middle")
+xp.unpackbits(m)
+[xp.unpackbits(xp.packbits(k, 0)[:, ::-1], a, c) for a in (None, 0, 1) for c in (0, 5, 50, -3)]
+xp.unpackbits(xp.arange(250, dtype="uint8").reshape(5, 5, 10).T, 1, bitorder="little")
+xp.unpackbits(xp.packbits(k), count=-25)
 xp.real_if_close(m), xp.real_if_close(m, 1e19)
 ~xp.angle(m)
 ~xp.sinc(m / 8)

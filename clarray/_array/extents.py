@@ -1,7 +1,4 @@
-"""What is known of an index array's values, which saves a check and the wait for it.
-
-The `facts` of a node of integers are their bounds, or else how often those were wanted.
-"""
+"""What is known of an index array's values, which saves a check and the wait for it."""
 
 import operator
 from typing import Any
@@ -13,6 +10,7 @@ from .._engine.graph import POSITIONS, SHARED, Edge, Node
 from .._engine.layout import Strided
 from .._engine.loops import COPY
 from .._engine.select import BoundsCheck
+from .facts import facts_of
 from .ndarray import ndarray, node_of
 
 Extent = tuple[int, int]
@@ -74,18 +72,18 @@ def _extent(edge: Edge, room: float, depth: int) -> Extent | None:
         return offset + view.low, offset + view.high
     if node.depth >= SHARED or view.dtype is not node.layout.dtype:
         return widest
-    if node.facts.__class__ is tuple:
-        return node.facts
-    found = None
+    facts, found = facts_of(node), None
+    if facts.extent:
+        return facts.extent
     if node.loop:
         found = _of_pending(node, room, depth - 1) if depth else None
     elif node.layout.size <= room:
-        node.facts += 1
-        if node.facts >= _ASKS_BEFORE_MEASURING:
+        facts.asks += 1
+        if facts.asks >= _ASKS_BEFORE_MEASURING:
             found = BoundsCheck(node.device, Strided(node.buffer, 0, node.layout), 0).extent()
     if found:
-        node.facts = found if widest[0] <= found[0] and found[1] <= widest[1] else widest
-    return node.facts if found else widest
+        facts.extent = found if widest[0] <= found[0] and found[1] <= widest[1] else widest
+    return facts.extent or widest
 
 
 def surely_within(indices: ndarray, length: int) -> bool:
@@ -99,7 +97,7 @@ def surely_within(indices: ndarray, length: int) -> bool:
 
 def known_below(indices: ndarray, limit: int) -> ndarray:
     """Note that a new array's integers lie in `range(limit)`, and return it."""
-    node_of(indices).facts = 0, limit - 1
+    facts_of(node_of(indices)).extent = 0, limit - 1
     return indices
 
 
@@ -108,7 +106,7 @@ def note_extent(indices: ndarray, found: Extent) -> None:
     node, view = node_of(indices), indices._layout
     is_whole = view.is_dense and view.size == node.layout.size and view.dtype is node.layout.dtype
     if is_whole and not node.loop and (found[0] >= 0 or kind(view.dtype) == "i"):
-        node.facts = found
+        facts_of(node).extent = found
 
 
 def surely_distinct(indices: ndarray) -> bool:

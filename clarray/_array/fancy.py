@@ -23,6 +23,7 @@ from .._runtime.programs import BuildError, report_refusal
 from .apply import apply, apply_into
 from .convert import as_array, common_device, convert
 from .extents import surely_within
+from .facts import remembered
 from .fallback import fallback
 from .join import joined
 from .ndarray import ndarray, node_of, wrap
@@ -38,6 +39,9 @@ Key = tuple[Any, ...]
 
 _ALL = slice(None)
 _LONG_ROW, _MANY = 64, 1 << 16  # elements
+# A loop over a graph or a mesh sums by the same indices again and again, so their order is kept.
+_SORTS_BEFORE_KEEPING = 2
+_SORTINGS_THAT_FIT = 64 * 12  # each index takes 12 bytes, and all a 64th of the memory at most
 _ADD_OFFSETS = loops.known(OPS[np.add], (INT64, INT64), INT64)
 
 
@@ -168,7 +172,8 @@ def _read(device: Device, x: ndarray, key: Key) -> ndarray:
         return joined(device, [x[..., index, None] for index in last], x.ndim - 1, view.dtype)
     chosen = Selection(x, key)
     if not chosen.arrays:  # scalars select a view, but 0-d arrays a copy
-        copies = any(i.__class__ in (ndarray, np.ndarray) for i in _for_numpy(key))
+        kinds = [i.__class__ for i in key if not (i.__class__ is ndarray and i._is_scalar)]
+        copies = ndarray in kinds or np.ndarray in kinds
         return x[chosen.basic].copy("K") if copies else x[chosen.basic]
     if not chosen.other_shape and (only := chosen.only_mask):
         return masked(chosen.view, only[0])
@@ -214,7 +219,7 @@ def _one_index(indices: list[Index], block: Shape) -> tuple[Index, int]:
 
 
 def _operands(
-    chosen: Selection, index: Index, shift: int, values: ndarray
+    chosen: Selection, index: Index, shift: int, values: ndarray, key_type: np.dtype = INT64
 ) -> tuple[scatter.Places, Strided]:
     """Compute all that a scatter reads, apart from the memory that it writes. Hold the lock."""
 
@@ -224,7 +229,7 @@ def _operands(
     shape = chosen.other_shape
     shape, (strides,) = collapse(shape, [chosen.other_strides], range(len(shape)))
     offsets = stored(positions(chosen.device, shape, strides)).buffer if len(shape) > 1 else None
-    keys, source = apart(convert(index.values, INT64, "C")), apart(values)
+    keys, source = apart(convert(index.values, key_type, "C")), apart(values)
     buffer, offset, view = writable(chosen.view)
     chosen.confirm()
     target = Strided(buffer, offset + shift, layout(view.dtype, shape, strides))
@@ -280,20 +285,37 @@ def _assign(device: Device, x: ndarray, key: Key, value: Any) -> None:
     chosen.confirm()
 
 
+def _with_order(keys: ndarray, bits: int) -> tuple[ndarray, ndarray]:
+    if both := sort_carrying(keys, None, bits):
+        return both
+    order = sort_real(keys, 0, False, True, bits)
+    return pick(keys, order), order
+
+
 def sorted_by(keys: ndarray, values: ndarray | None, limit: int = 0) -> tuple[ndarray, ndarray]:
     """Return a sorted real vector, and in the same order some rows of values or their positions.
 
-    A `limit` promises that the keys are integers from 0 up to it, which makes them quicker to sort.
+    A `limit` promises that the keys are integers from 0 up to it, which makes them quicker to sort,
+    and that the sorted ones will only be read.
     """
-    if limit:
-        keys = convert(keys, np.min_scalar_type(limit - 1))
+    narrow = convert(keys, np.min_scalar_type(limit - 1)) if limit else keys
     bits = (1 << (limit - 1).bit_length()) - 1 if limit else 0
-    if values is not None and not values._layout.strides[0]:
-        return sort_real(keys, 0, False, False, bits), values
-    if (values is None or values.size == keys.size) and (both := sort_carrying(keys, values, bits)):
-        return both
-    order = sort_real(keys, 0, False, True, bits)
-    return pick(keys, order), order if values is None else pick(values, order)
+
+    def to_keep() -> tuple[ndarray, ndarray]:
+        ordered, order = _with_order(narrow, bits)
+        stored(ordered)  # or it would keep alive the node that keeps it
+        return ordered, order
+
+    kept = None
+    if values is not None:
+        if limit and keys.size * _SORTINGS_THAT_FIT <= keys.device.memory:
+            kept = remembered(keys, ("sorted", limit), to_keep, _SORTS_BEFORE_KEEPING)
+        if not kept and not values._layout.strides[0]:
+            return sort_real(narrow, 0, False, False, bits), values
+        if not kept and values.size == keys.size and (both := sort_carrying(narrow, values, bits)):
+            return both
+    ordered, order = kept or _with_order(narrow, bits)
+    return ordered, order if values is None else pick(values, order)
 
 
 def apply_at(op: Op, x: ndarray, key: Any, value: Any = None) -> None:
@@ -317,7 +339,7 @@ def apply_at(op: Op, x: ndarray, key: Any, value: Any = None) -> None:
 
 
 def _apply_at(op: Op, loop: loops.Loop, chosen: Selection, extra: tuple[ndarray, ...]) -> None:
-    device, inputs = chosen.device, loop.inputs
+    device, inputs, key_type = chosen.device, loop.inputs, INT64
     if not chosen.arrays:
         apply_into(chosen.view, op, chosen.view, *extra, casting="unsafe")
         return
@@ -333,5 +355,6 @@ def _apply_at(op: Op, loop: loops.Loop, chosen: Selection, extra: tuple[ndarray,
                 return
             keys, values = sorted_by(index.wrapped(), values, index.size)
             index = index._replace(values=keys, wraps=False)
+            key_type = keys.dtype
         with lock:
-            scatter.accumulate_at(device, loop, *_operands(chosen, index, shift, values))
+            scatter.accumulate_at(device, loop, *_operands(chosen, index, shift, values, key_type))

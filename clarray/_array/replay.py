@@ -16,6 +16,7 @@ from .._runtime.device import Device
 from .._runtime.memory import Buffer
 from .._runtime.options import current
 from .._runtime.recording import Recording, Replay
+from .facts import facts_of
 from .ndarray import ndarray, node_of, wrap
 from .registry import Function
 
@@ -105,9 +106,11 @@ def replayed(function: Function) -> Function:
 def _replay(known: _Call, replay: Replay, inputs: list[Buffer]) -> Any:
     make_room(replay.device, known.nbytes)
     arrays = []
-    for buffer, (whole, view, is_scalar, facts) in zip(replay.run(inputs), known.results):
+    for buffer, (whole, view, is_scalar, extent) in zip(replay.run(inputs), known.results):
         node = Node(replay.device, whole, None, ())
-        node.buffer, node.facts = buffer, facts
+        node.buffer = buffer
+        if extent:
+            facts_of(node).extent = extent
         arrays.append(wrap(node, view, is_scalar))
     return known.pack(arrays)
 
@@ -136,7 +139,9 @@ def _record(
     if not all(map(recording.is_new, buffers)):
         known.is_left_alone = True
     elif not known.is_new:
-        known.results = [(x._node.layout, x._layout, x._is_scalar, x._node.facts) for x in arrays]
+        known.results = [
+            (x._node.layout, x._layout, x._is_scalar, facts_of(x._node).extent) for x in arrays
+        ]
         known.nbytes = sum(x.nbytes for x in arrays)
         known.pack = getattr(result, "_make", tuple) if isinstance(result, tuple) else _only
         known.replay = recording.finish(device, buffers)

@@ -8,7 +8,9 @@ import numpy as np
 
 from .._engine.dtypes import BOOL, INT64
 from .._engine.layout import Shape, broadcast_shapes, collapse
+from .._engine.ops import OPS, step
 from .._engine.select import BoundsCheck
+from .apply import apply
 from .convert import as_array, convert
 from .extents import note_extent, surely_distinct, surely_within
 from .ndarray import ndarray, node_of
@@ -40,7 +42,7 @@ class Index(NamedTuple):
 
     def wrapped(self) -> ndarray:
         i = self.values
-        return i + ((i >> 63) & self.size) if self.wraps else i
+        return apply(OPS[step], i, i, 0, self.size, 0) if self.wraps else i
 
 
 def _is_integer(item: Any) -> bool:
@@ -80,6 +82,13 @@ def out_of_bounds(indices: Any, axis: int, size: int) -> IndexError:
     host = np.asarray(indices).astype(INT64)
     bad = host[(host < -size) | (host >= size)][0]
     return IndexError(f"index {bad} is out of bounds for axis {axis} with size {size}")
+
+
+def measured(indices: ndarray) -> tuple[int, int]:
+    """Wait for the lowest and the highest of some integers, as int64."""
+    found = BoundsCheck(node_of(indices).device, without_gaps(indices), 0).extent()
+    note_extent(indices, found)
+    return found
 
 
 def confirmed(check: BoundsCheck, indices: ndarray, axis: int, size: int, notes: bool) -> bool:

@@ -12,6 +12,7 @@ from .._engine.loops import COPY
 from .._runtime import memory
 from .._runtime.context import lock
 from .._runtime.device import Device
+from .facts import facts_of
 from .libraries import for_numpy
 from .ndarray import ndarray, node_of
 from .registry import implements
@@ -41,7 +42,7 @@ def from_host(device: Device, host: np.ndarray, view: Layout | None = None) -> n
         memory.upload(device, x._node.buffer, 0, np.ascontiguousarray(in_order))
         if view.size <= _FEW_INDICES and view.dtype.kind in "iu":
             values = host.ravel().tolist()
-            x._node.facts = min(values), max(values)
+            facts_of(x._node).extent = min(values), max(values)
     return x
 
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from .._engine import select
 from .._engine.dtypes import BOOL, INT64, canonical
-from .._engine.graph import SHARED
 from .._engine.layout import Shape, Strided, layout
 from .._runtime.context import lock
 from .._runtime.device import Device
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .extents import known_below
+from .facts import Facts, facts_of
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .registry import IMPLEMENTATIONS
@@ -44,22 +44,15 @@ def ramp(device: Device, stop: int, start: int = 0, step: int = 1) -> ndarray:
     return positions(device, (len(range(start, stop, step)),), (step,), start)
 
 
-class _Counted(select.Census):
-    """The `facts` of a mask, so that using it again needs no count and no wait."""
-
-    positions: ndarray | None = None  # which nobody may write or give to a user
-
-
-def _counted(x: ndarray, first_source: Strided | None) -> _Counted:
+def _counted(x: ndarray, first_source: Strided | None) -> tuple[select.Census, Facts]:
+    """Count a mask, unless that has been done since it was last written."""
     mask = convert(x, BOOL, "C")
     mask = mask.copy() if mask._offset % select.MASK_ALIGNMENT else mask
     node, place = node_of(mask), stored(mask)
-    known = node.facts
-    if known.__class__ is not _Counted or known.mask[1:] != place[1:]:
-        known = _Counted(node.device, place, first_source)
-        if node.depth != SHARED and node.layout.dtype is BOOL:
-            node.facts = known
-    return known
+    facts = facts_of(node)
+    if facts.census is None or facts.census.mask[1:] != place[1:]:
+        facts.positions, facts.census = None, select.Census(node.device, place, first_source)
+    return facts.census, facts
 
 
 def true_positions(x: ndarray, is_private: bool = False) -> ndarray:
@@ -73,12 +66,12 @@ def true_positions(x: ndarray, is_private: bool = False) -> ndarray:
     if not (reason := obstacle(device)):
         try:
             with lock:
-                counted = _counted(x, None)
-                if is_private and counted.positions is not None:
-                    return counted.positions
-                found = known_below(wrap(counted.compact(None)), x.size)
-                if is_private and counted.total <= _FEW_POSITIONS:
-                    counted.positions = found
+                census, facts = _counted(x, None)
+                if is_private and facts.positions is not None:
+                    return facts.positions
+                found = known_below(wrap(census.compact(None)), x.size)
+                if is_private and census.total <= _FEW_POSITIONS:
+                    facts.positions = found
                 return found
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
@@ -96,7 +89,7 @@ def masked(x: ndarray, mask: ndarray) -> ndarray:
                 mask = convert(mask, BOOL, "C")
                 stored(mask)  # first, since that may store `x` on the way
                 source = stored(x)
-                return wrap(_counted(mask, source).compact(source))
+                return wrap(_counted(mask, source)[0].compact(source))
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
     return fallback(np.extract, (mask, x), {}, reason)

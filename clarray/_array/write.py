@@ -35,7 +35,7 @@ def writable(target: ndarray) -> Strided:
         node = node_of(target)
         evaluate.evaluate([node])
         evaluate.evaluate(named_above(node.pending_readers()))
-        node.facts = 0
+        node.facts = None
         return Strided(node.buffer, target._offset, target._layout)
 
 
@@ -114,10 +114,10 @@ def write_edge(target: ndarray, value: Edge) -> None:
                 _write_elsewhere(owner, value, offset, view, border)
                 return
             if is_simple and assign_despite(waiting[0], value, node, offset, view):
-                node.facts = 0
+                node.facts = None
                 return
             evaluate.evaluate(waiting)
-        node.facts = 0
+        node.facts = None
         assign(value, node, offset, view)
 
 

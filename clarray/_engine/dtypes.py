@@ -55,6 +55,8 @@ def canonical(dtype: Any) -> np.dtype:
         raise TypeError(
             f"clarray arrays hold booleans, and numbers of up to 64 bits a part, not {native!r}"
         )
+    if dtype.__class__ is str or any(dtype is number for number in (bool, *WEAK)):
+        _canonical[dtype] = _canonical[native]
     return _canonical[native]
 
 

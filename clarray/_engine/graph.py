@@ -47,7 +47,7 @@ class Node:
         "cost",  # of computing one element, pending inputs included
         "depth",  # of the pending graph below
         "device",
-        "facts",  # what `_array/` has learned of the elements, such as their bounds; a write sets 0
+        "facts",  # what `_array/` has learned of the elements, or None: see its facts.py
         "layout",
         "loop",
         "owner",  # call it for the array whose value this is, if that is alive
@@ -69,7 +69,7 @@ class Node:
         self.owner: Callable[[], Any] = nobody
         self.readers: _Readers | None = None
         self.uses: float = 0
-        self.facts: Any = 0
+        self.facts: Any = None
         if loop is None:
             self.cost, self.depth, self.rows = LOAD_COST, 0, None
             return
@@ -216,7 +216,7 @@ def named_pending() -> list[Node]:
 
 
 def named_above(nodes: list[Node]) -> list[Node]:
-    """Return the nearest values of live arrays that are some pending nodes, or are built on them."""
+    """Return the nearest values of live arrays among some pending nodes, and above them."""
     named, seen, todo = [], set(), nodes[:]
     while todo:
         node = todo.pop()

@@ -216,7 +216,7 @@ def footprint(offset: int, view: Layout) -> np.ndarray:
 
 @lru_cache(CACHED)
 def _may_meet(a_offset: int, a: Layout, b_offset: int, b: Layout) -> bool:
-    return np.may_share_memory(footprint(a_offset, a), footprint(b_offset, b), _OVERLAP_WORK)  # type: ignore[call-overload]
+    return np.may_share_memory(footprint(a_offset, a), footprint(b_offset, b), _OVERLAP_WORK)  # type: ignore[arg-type]
 
 
 def may_overlap(a_offset: int, a: Layout, b_offset: int, b: Layout) -> bool:

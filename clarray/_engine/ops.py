@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .dtypes import BOOL, COMPLEX64, part
+from .dtypes import BOOL, COMPLEX64, INT64, part
 
 OPERAND_NAMES = "abcdefghijklmnop"
 
@@ -105,6 +105,15 @@ def make_complex(re: Any, im: Any) -> np.ndarray:
     return result
 
 
+def squared_magnitude(z: Any) -> Any:
+    return z.real * z.real + z.imag * z.imag
+
+
+def step(start: Any, place: Any, limit: Any, below: Any, beyond: Any) -> Any:
+    """Add one of two numbers, by whether a place is below a limit. This makes offsets wrap."""
+    return start + np.where(place < limit, below, beyond)
+
+
 _TO_RADIANS = "a * (2 * HALF_PI / 180)"
 _TO_DEGREES = "a * (90 / HALF_PI)"
 
@@ -141,6 +150,8 @@ _ROWS = [
     Op(np.real, {"c": "a.re"}, signature=_part_signature),
     Op(np.imag, {"c": "a.im"}, signature=_part_signature),
     Op(make_complex, {"c": "F(make)(a, b)"}, signature=_complex_signature, typed_by=-1),
+    Op(squared_magnitude, {"c": "a.re * a.re + a.im * a.im"}, 3 * CHEAP, signature=_part_signature),
+    Op(step, {"i": "F(add)(a, b < c ? d : e)"}, 3 * CHEAP, signature=lambda *_: (INT64,) * 6),
 
     Op(np.equal, _comparison("==", "F(equal)(a, b)")),
     Op(np.not_equal, _comparison("!=", "~F(equal)(a, b)")),

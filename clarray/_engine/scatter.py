@@ -41,7 +41,7 @@ class Places(NamedTuple):
 
     target: Strided  # the columns of the row whose key is 0; a vector unless there are `offsets`
     offsets: Buffer  # of the columns, as int64, or None
-    keys: Strided  # contiguous int64
+    keys: Strided  # contiguous int64, or for `accumulate_at` any integers
     wrap: int  # keys are below this, and a negative one counts back from it
     scale: int
 
@@ -105,7 +105,8 @@ def scatter(
     raw = CTYPES[dtype].stored if atomic else RAW[dtype.itemsize]
     store = f"{atomic}(p, state)" if atomic else "*(p) = state"
     steps: Macros = {"LOAD(p)": 0, "UPDATE(state, p)": "*(p)", "STORE(p, state)": store}
-    macros: Macros = {"TARGET": raw, "VALUE": raw, "ACCUMULATES": False, "GROUP": gpu_group(device)}
+    macros: Macros = {"TARGET": raw, "VALUE": raw, "KEYS": "long", "ACCUMULATES": False}
+    macros["GROUP"] = gpu_group(device)
     program = load_program(device, _path(device), **macros, **steps)
     if not has_groups(device):
         _run_on_cpu(device, program, places, values, any_order)
@@ -136,7 +137,7 @@ def scatter(
             write.launch(*_launch_size(device, writers * columns), *operands, owners, window)
 
 
-def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype) -> str:
+def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype, keys: np.dtype) -> str:
     before, after = cast(dtype, loop.inputs[0]), cast(loop.result, dtype)
     target, value = CTYPES[dtype].name, CTYPES[loop.inputs[-1]].name
     operands = call(before, "state"), f"load_splat_{value}(p)"
@@ -147,6 +148,7 @@ def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype) -> str:
         "GPU_STYLE": device.style == "gpu",
         "ACCUMULATES": True,
         "GROUP": gpu_group(device),
+        "KEYS": CTYPES[keys].stored,
         "State": target,
         "TARGET": f"stored_{target}",
         "VALUE": f"stored_{value}",
@@ -163,9 +165,9 @@ def accumulate_at(device: Device, loop: Loop, places: Places, values: Strided) -
 
     If the device `has_groups`, the keys must be sorted.
     """
-    dtype = places.target.layout.dtype
-    source = partial(_accumulating_source, device, loop, dtype)
-    program = generated_program(device, ("at", loop, dtype), source, f"{loop.name}.at")
+    dtypes = places.target.layout.dtype, places.keys.layout.dtype
+    source = partial(_accumulating_source, device, loop, *dtypes)
+    program = generated_program(device, ("at", loop, dtypes), source, f"{loop.name}.at")
     if has_groups(device):
         operands = places.operands(values, 0, values.layout.shape[0])
         program["run"].launch(*_launch_size(device, values.layout.size), *operands)

@@ -8,11 +8,12 @@ import numpy as np
 
 from .._array.apply import apply
 from .._array.convert import as_array, common_device, convert, filled
+from .._array.extents import surely_within
 from .._array.fallback import fallback
 from .._array.fancy import apply_at, assign, pick, sorted_by
 from .._array.ndarray import ndarray
 from .._array.registry import implements
-from .._array.selection import Valid
+from .._array.selection import Valid, measured
 from .._array.sort import search
 from .._array.transfer import host_array
 from .._array.values import checked_shape, obstacle
@@ -21,6 +22,7 @@ from .._engine.dtypes import BOOL, FLOAT64, INT64, canonical, kind, widened
 from .._engine.layout import layout
 from .._engine.ops import OPS
 from .._engine.raw import has_groups
+from .._runtime.programs import BuildError, report_refusal
 
 _ADD, _WHERE = OPS[np.add], OPS[np.where]
 _MOST_EQUAL_BINS = 1 << 20  # with more, float32 cannot be trusted to find a bin
@@ -63,9 +65,12 @@ def bincount(x: Any, /, weights: Any = None, minlength: int = 0) -> ndarray:
     if reason := obstacle(device, INT64 if weights is None else FLOAT64):
         return fallback(np.bincount, (x, weights, minlength), {}, reason)
     x = convert(x, np.uint8) if x.dtype is BOOL else x
-    # As unsigned, a negative number is larger than any other.
-    largest = int(convert(x, np.uint64).max()) if x.size else -1
-    if largest >= 2**63:
+    try:
+        fits = not x.size or (minlength and surely_within(x, minlength))
+        low, largest = (0, -1) if fits else measured(x)
+    except BuildError as refusal:
+        return fallback(np.bincount, (x, weights, minlength), {}, report_refusal(device, refusal))
+    if low < 0:
         raise ValueError("bincount takes no negative elements")
     (bins,) = checked_shape(max(largest + 1, minlength), INT64)
     if weights is None:

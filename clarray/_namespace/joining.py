@@ -2,30 +2,36 @@
 
 import math
 import operator
+from functools import lru_cache
 from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, common_device, convert, filled
 from .._array.join import joined
-from .._array.ndarray import alias, ndarray
+from .._array.ndarray import alias, ndarray, node_of, wrap
 from .._array.registry import implements
 from .._array.replay import replayed
 from .._array.transfer import host_array
-from .._array.values import checked_shape, gather, obstacle, positions, uninitialised
+from .._array.values import checked_shape, obstacle, uninitialised
 from .._array.views import reshaped, stretched
 from .._array.write import deliver
+from .._engine import loops
+from .._engine.defer import defer, defer_gather
 from .._engine.dtypes import INT64, canonical
-from .._engine.layout import dense_like, layout
-from .._engine.ops import OPS
+from .._engine.graph import POSITIONS, Edge
+from .._engine.layout import CACHED, Layout, Shape, dense_like, layout
+from .._engine.ops import OPS, step
 from .._engine.rounding import ceil_div
 from .creation import array, empty_like, full
 from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, moveaxis, ravel, section
 
 _WORTH_A_LAUNCH = 1 << 16  # elements, which a CPU copies sooner than it applies a mask to them
+# More elements of one or two bytes than this are quicker to copy than to gather.
+_FEW_TO_GATHER = {"cpu": 1 << 14, "gpu": 1 << 22, "host": 0}
+_STEP = loops.known(OPS[step], (INT64,) * 5, INT64)
 
 
 def _operands(arrays: Any) -> list[Any]:
@@ -216,17 +222,26 @@ def resize(x: Any, /, new_shape: Any) -> ndarray:
     return reshaped(tile(x[:size], ceil_div(size, x.size))[:size], shape)
 
 
-def _rolled(x: ndarray, shifts: list[int]) -> ndarray:
-    """Return a pending gather, so that a stencil of rolls becomes one kernel."""
-    device, view = x.device, x._layout
-    order = dense_like(view, INT64)
-    offsets = positions(device, view.shape, view.strides, like=order)
+@lru_cache(CACHED)
+def _roll_steps(view: Layout, shifts: Shape) -> tuple[Layout, list[tuple[Edge, ...]]]:
+    """Return the layout of a roll's offsets, and the operands of a `step` for each moved axis."""
+    steps = []
     for axis, (k, n, stride) in enumerate(zip(shifts, view.shape, view.strides)):
         if k:
-            unit = tuple(int(a == axis) for a in range(x.ndim))
-            wraps = positions(device, view.shape, unit, like=order) < k
-            offsets = offsets + apply(OPS[np.where], wraps, (n - k) * stride, -k * stride)
-    return gather(x, offsets)
+            place = layout(INT64, view.shape, tuple(int(a == axis) for a in range(len(shifts))))
+            numbers = [(None, c, layout(INT64, ())) for c in (k, (n - k) * stride, -k * stride)]
+            steps.append(((POSITIONS, 0, place), *numbers))
+    return dense_like(view, INT64), steps
+
+
+def _rolled(x: ndarray, shifts: list[int]) -> ndarray:
+    """Return a pending gather, so that a stencil of rolls becomes one kernel."""
+    node, view = node_of(x), x._layout
+    order, steps = _roll_steps(view, tuple(shifts))
+    offsets: Edge = POSITIONS, 0, layout(INT64, view.shape, view.strides)
+    for operands in steps:
+        offsets = defer(node.device, order, _STEP, (offsets, *operands)).whole
+    return wrap(defer_gather((node, x._offset, view), offsets))
 
 
 @implements(np.roll)
@@ -247,8 +262,8 @@ def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
     shifts = [amount % (n or 1) for amount, n in zip(shifts, x.shape)]
     if not any(shifts):
         return convert(x, x.dtype, copy=True)
-    # Narrower elements are quicker to copy than to gather.
-    if x.size and x.itemsize >= 4 and not obstacle(x.device, x.dtype):
+    gathers = x.itemsize >= 4 or x.size <= _FEW_TO_GATHER[x.device.style]
+    if x.size and gathers and not obstacle(x.device, x.dtype):
         return _rolled(x, shifts)
     return _copied_in_parts(x, shifts)
 

@@ -2,6 +2,7 @@
 
 import builtins
 import operator
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from .._array.registry import implements
 from .._array.replay import replayed
 from .._array.values import checked_shape
 from .._array.write import write
+from .._engine.cutting import MAX_OUTPUTS
 from .._engine.dtypes import INT64
 from .._engine.layout import layout
 from .._engine.ops import OPS
 from .._runtime.discovery import find_device
-from .creation import asarray, zeros, zeros_like
-from .joining import resize
+from .creation import asarray, ones_like, zeros, zeros_like
+from .joining import resize, stack
 from .manipulation import ravel
 from .ranges import arange, index_sums
 from .statistics import sum
@@ -222,6 +224,10 @@ def vander(x: Any, /, N: int | None = None, increasing: bool = False) -> ndarray
     if x.ndim != 1:
         raise ValueError(f"vander takes a vector, not shape {x.shape}")
     x = convert(x, np.promote_types(x.dtype, INT64))
-    exponents = index_sums(x.device, checked_shape(x.size if N is None else N, x.dtype), (1,))
+    (count,) = checked_shape(x.size if N is None else N, x.dtype)
+    if 0 < count <= MAX_OUTPUTS:  # then one kernel writes all the columns
+        columns = [ones_like(x), *accumulate([x] * (count - 1), operator.mul)]
+        return stack(columns if increasing else columns[::-1], axis=1)
+    exponents = index_sums(x.device, (count,), (1,))
     powers = apply(OPS[np.where], exponents == 0, x.dtype.type(1), x[:, None]).cumprod(1)
     return powers if increasing else powers[:, ::-1].copy()

@@ -10,6 +10,7 @@ from .._array.ndarray import ndarray
 from .._array.reduce import axes_of
 from .._array.registry import implements
 from .._array.replay import replayed
+from .._array.values import stored
 from .._array.write import deliver
 from .._engine.dtypes import canonical, kind
 from . import searching, statistics
@@ -100,6 +101,7 @@ def _search(x: ndarray, axis: Any, keepdims: bool, is_max: bool) -> tuple[ndarra
     """Return the best positions, and whether a slice might be all NaN: its first, a NaN, won."""
     best, worst = (searching.argmax, -math.inf) if is_max else (searching.argmin, math.inf)
     places, axes = best(nan_replaced(x, worst), axis, keepdims=keepdims), axes_of(x, axis)
+    stored(places)  # now, so that the launches can be replayed
     firsts = x[(*(slice(1 if a in axes else None) for a in range(x.ndim)), ...)]
     doubts = (places == 0) & isnan(firsts).reshape(places.shape)
     return places, doubts.any() if doubts.ndim else doubts

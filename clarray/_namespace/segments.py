@@ -1,12 +1,14 @@
 """Reductions of slices that have different lengths, as `ufunc.reduceat` makes them."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from .._array.apply import apply
 from .._array.convert import convert
+from .._array.facts import remembered
 from .._array.fancy import assign, pick
 from .._array.ndarray import ndarray, wrap
 from .._array.selection import Valid
@@ -99,10 +101,17 @@ def reduce_at(twin: np.ufunc, x: ndarray, starts: ndarray, axis: int, dtype: np.
     n, x = x.shape[axis], convert(x, dtype) if is_half(dtype) else x
     if not starts.size:
         return convert(pick(x, starts, axis), dtype)
-    steps = concatenate((starts[1:], ramp(x.device, n + 1, n))) - starts
-    lengths = apply(OPS[np.maximum], steps, 1)
-    extremes = starts.min(), starts.max(), steps.min(), lengths.max(), lengths.sum()
-    low, high, least, most, total = stack(extremes).tolist()
+
+    @cache
+    def steps() -> ndarray:
+        return concatenate((starts[1:], ramp(x.device, n + 1, n))) - starts
+
+    def measure() -> list[int]:
+        lengths = apply(OPS[np.maximum], steps(), 1)
+        extremes = starts.min(), starts.max(), steps().min(), lengths.max(), lengths.sum()
+        return stack(extremes).tolist()
+
+    low, high, least, most, total = remembered(starts, ("slices", n), measure)
     if low < 0 or high >= n:
         index = low if low < 0 else high
         raise IndexError(f"index {index} out-of-bounds in {twin.__name__}.reduceat [0, {n})")
@@ -111,9 +120,9 @@ def reduce_at(twin: np.ufunc, x: ndarray, starts: ndarray, axis: int, dtype: np.
         result = slices.evenly(low, starts.size, most)
     else:
         slices = slices if slices.gathers else slices._replace(x=convert(x, x.dtype, "C"))
-        result = slices.unevenly(starts, lengths, most, total)
+        result = slices.unevenly(starts, apply(OPS[np.maximum], steps(), 1), most, total)
     may_change_sign = twin.identity is not None and (kind(dtype) in "fc" or twin is np.gcd)
     if least <= 1 and may_change_sign:  # so a lone element is copied
         lone = convert(pick(x, starts, axis), dtype)
-        result = apply(OPS[np.where], slices.lined_up(lengths == 1), lone, result)
+        result = apply(OPS[np.where], slices.lined_up(steps() <= 1), lone, result)
     return convert(result, dtype)

@@ -13,6 +13,7 @@ from .._array.registry import implements
 from .._array.replay import replayed
 from .._array.views import reshaped, stretched
 from .._array.write import deliver
+from .._engine import ops
 from .._engine.dtypes import BOOL, INT64, UINT64, canonical, inexact, kind, part, widened
 from .._engine.ops import OPS
 
@@ -176,7 +177,7 @@ def mean(
 
 
 def squared_magnitude(x: ndarray) -> ndarray:
-    return x.real * x.real + x.imag * x.imag if kind(x.dtype) == "c" else x * x
+    return apply(OPS[ops.squared_magnitude], x) if kind(x.dtype) == "c" else x * x
 
 
 def _variance(

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from .._array.convert import as_array, common_device, convert
-from .._array.fallback import fallback
 from .._array.extents import known_below
+from .._array.fallback import fallback
 from .._array.ndarray import ndarray
 from .._array.registry import NO_KERNEL
 from .._array.write import check_writeable, deliver

@@ -49,7 +49,12 @@ INLINE T F(unzip)(VECTOR(S) low, VECTOR(S) high) {
 }
 INLINE T F(load_splat)(global const F(stored) *p) { return F(splat)(*p); }
 INLINE T F(load_aligned)(global const F(stored) *p) {
+#if W == 2  // a GPU takes both elements in one instruction
+  JOIN(S, 4) both = *(global const JOIN(S, 4) *)p;
+  return F(unzip)(both.lo, both.hi);
+#else
   return F(unzip)(((global const VECTOR(S) *)p)[0], ((global const VECTOR(S) *)p)[1]);
+#endif
 }
 INLINE T F(load_contiguous)(global const F(stored) *p) {
   return F(unzip)(LOAD_VECTOR(0, p), LOAD_VECTOR(1, p));
@@ -69,7 +74,11 @@ INLINE void F(store_first)(global F(stored) *p, T z) { *p = F(first)(z); }
 INLINE void F(store_aligned)(global F(stored) *p, T z, int count) {
   VECTOR(S) low, high;
   ZIP(z, lo, low), ZIP(z, hi, high);
+#if W == 2
+  if (count == W) *(global JOIN(S, 4) *)p = (JOIN(S, 4))(low, high);
+#else
   if (count == W) ((global VECTOR(S) *)p)[0] = low, ((global VECTOR(S) *)p)[1] = high;
+#endif
   else F(scatter)(p, LANE_NUMBERS, z, count);
 }
 INLINE void F(store_contiguous)(global F(stored) *p, T z, int count) {

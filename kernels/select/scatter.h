@@ -3,7 +3,7 @@
 //   target[keys[i] * args.scale + offset of column j]
 //
 // A negative key counts back from `args.wrap`. Rows with one key take effect in their order.
-// The caller defines TARGET, VALUE and State, and how a state is LOADed, UPDATEd and STOREd.
+// The caller defines TARGET, KEYS, VALUE and State, and how to LOAD, UPDATE and STORE a state.
 
 typedef struct {
   long target, keys, wrap, scale, rows, columns;
@@ -13,7 +13,7 @@ typedef struct {
 } Args;
 
 #define OPERANDS \
-  global TARGET *target, global const long *keys, global const long *offsets, \
+  global TARGET *target, global const KEYS *keys, global const long *offsets, \
   global const VALUE *values, Args args
 #define KEY(i) (keys[args.keys + (i)] + (keys[args.keys + (i)] < 0 ? args.wrap : 0))
 #define COLUMN(j) (target + args.target + (offsets ? offsets[j] : (j) * args.column_stride))

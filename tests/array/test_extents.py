@@ -114,6 +114,35 @@ def test_a_mask_is_counted_once_until_it_is_written(data):
     same(x[mask], a[host])
 
 
+@pytest.mark.parametrize("dtype", ["int64", "uint8"])
+@pytest.mark.parametrize("count", [50, 5000])
+def test_sums_by_the_same_indices_follow_later_writes(dtype, count):
+    host = np.random.default_rng(0).integers(0, 40, count).astype(dtype)
+    i, w, launches = xp.asarray(host), random((count, 2)), []
+    ours = xp.asarray(w)
+    for turn in range(10):
+        if turn == 5:
+            i[3:9], host[3:9] = 39, 39
+        expected, total = np.zeros((40, 2), np.float32), xp.zeros((40, 2), np.float32)
+        np.add.at(expected, host, w)
+        with xp.profile() as p:
+            xp.add.at(total, i, ours)
+        same(total, expected)
+        launches.append(p.launches)
+    assert launches[4] == launches[9] <= 3
+
+
+def test_the_slices_of_reduceat_are_measured_once_until_they_are_written():
+    a, starts = random(600, "int64"), np.arange(0, 600, 6)
+    x, ours = xp.asarray(a), xp.asarray(starts)
+    assert [waits(lambda: xp.add.reduceat(x, ours))[0] for _ in range(2)] == [1, 0]
+    with pytest.raises(IndexError):
+        xp.add.reduceat(x[:500], ours)
+    ours[4], starts[4] = 19, 19
+    for _ in range(2):
+        same(xp.add.reduceat(x, ours), np.add.reduceat(a, starts))
+
+
 def test_known_indices_are_still_refused_by_a_shorter_axis(data):
     *_, x, i = data
     for indices in (i, xp.arange(30), xp.arange(30)[::-1], i[i]):

@@ -27,7 +27,6 @@ def on_host(function, *args, **kwargs):
         lambda x: np.subtract.reduceat(x, [0, 4], 1),
         lambda x: np.polyder(x[0], 2),
         lambda x: np.apply_along_axis(lambda row: row[::2] * 2, 1, x),
-        lambda x: np.packbits(x > 0, axis=1),
         lambda x: np.polydiv(x[0], x[1, :2])[0],
         lambda x: np.sort_complex(x[0]),
         lambda x: np.emath.sqrt(x),

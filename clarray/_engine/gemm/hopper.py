@@ -85,7 +85,7 @@ def _macros(shape: Geometry, option: Option, tile: Tiling) -> Macros:
         macros |= _splitting(shape)
     variant = f"{shape.dtype} {tile.m}x{tile.n}"
     macros = {**macros, **option.macros, **tuned(shape.device, "gemm_hopper", variant)}
-    ahead = macros.get("A_AHEAD", 0) + macros.get("B_AHEAD", 0)
+    ahead = sum(bool(macros.get(name)) for name in ("A_AHEAD", "B_AHEAD"))
     if ahead == 1:  # producers set the pace here too, so longer runs would gain nothing
         macros["RUN"] = min(32, int(macros["RUN"]))
     elif shape.dtype.itemsize == 4 and not ahead:
