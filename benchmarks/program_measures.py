@@ -96,7 +96,7 @@ def peak_bytes(library, call, inputs):
         pool = device().context.pool
         pool.free_held()
         clarray.synchronize(call())
-        return pool.managed_bytes
+        return max(pool.peak_bytes, pool.managed_bytes)
     pool = library.get_default_memory_pool()
     pool.free_all_blocks()
     call()

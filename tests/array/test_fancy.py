@@ -103,7 +103,9 @@ def test_bytes_need_no_check_against_256_elements():
 
 
 @pytest.mark.gpu_kernels
-def test_mask_over_several_tiles():
+@pytest.mark.parametrize("few", [0, 1024])
+def test_mask_over_several_tiles(few, monkeypatch):
+    monkeypatch.setattr("clarray._engine.select._FEW_TILES", few)
     data, mask = random(4200), random(4200, "bool")
     same(xp.asarray(data)[xp.asarray(mask)], data[mask])
 

@@ -9,6 +9,7 @@ from support import DEVICE, close, needs_fp64, needs_opencl, random, same
 
 import clarray as xp
 from clarray._array import replay
+from clarray._namespace import joining
 from clarray._runtime import memory, recording
 
 pytestmark = needs_opencl
@@ -20,6 +21,7 @@ def replays(monkeypatch):
     """Count replays, from a clean slate."""
     xp.synchronize()
     replay.known_call.cache_clear()
+    monkeypatch.setitem(joining._FEW_TO_GATHER, DEVICE.style, 0)
     monkeypatch.setattr(replay, "_replay", spy := Mock(wraps=replay._replay))
     return spy
 

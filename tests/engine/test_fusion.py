@@ -21,6 +21,7 @@ def launches(make):
 
 @pytest.fixture
 def x():
+    xp.synchronize()  # or growing memory could run what earlier tests left, amid the count
     return xp.asarray(random((256, 512)))
 
 

@@ -38,6 +38,18 @@ def test_a_growing_array_leaves_nothing_behind_and_seldom_needs_new_memory(pool)
     assert len(set(totals)) < 16
 
 
+def test_what_an_earlier_stage_left_is_freed_unless_a_loop_comes_back_to_it(pool):
+    totals = []
+    for _ in range(3):
+        for size in (30 * MB, 10 * MB):
+            pool.allocate(size)
+            totals.append(pool.managed_bytes // MB)
+            for _ in range(300):
+                pool.allocate(100)
+    assert totals == [30, 10, 30, 40, 40, 40]
+    assert pool.peak_bytes // MB == 40
+
+
 @pytest.mark.skipif(
     DEVICE.kind != "cpu" or not Path("/sys/kernel/mm/transparent_hugepage").exists(),
     reason="needs a CPU device, and Linux with huge pages",
