@@ -193,6 +193,12 @@ def _cases(*texts):
     return [_case(text) for text in re.split(r"; |\n", "\n".join(texts)) if text]
 
 
+def _along(name, axis):
+    """A broadcast `x` has constant columns, whose spread is rounding noise in any library."""
+    is_spread = name.endswith(("var", "std"))
+    return f"xp.{name}({'y' if is_spread and axis == 0 else 'x'}, axis={axis})"
+
+
 def _calls(module, kind):
     """Return a call of each elementwise function in a module."""
     members = [getattr(module, name) for name in module.__all__]
@@ -213,7 +219,7 @@ GROUPS = {
     "creation": _cases(CREATION),
     "views": _cases(VIEWS),
     "joining": _cases(JOINING),
-    "axes": _cases(*(f"xp.{f}(x, axis={a})" for f in ALONG_AXES.split() for a in (None, 0, 1))),
+    "axes": _cases(*(_along(f, axis) for f in ALONG_AXES.split() for axis in (None, 0, 1))),
     "statistics": _cases(STATISTICS),
     "order": _cases(ORDER),
     "products": _cases(PRODUCTS),

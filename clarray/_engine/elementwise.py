@@ -27,7 +27,6 @@ from .space import (
 from .steps import LOAD, POSITION, STORE, Code, Step, operands, steps_of
 
 _WARP = 32
-WIDE = True
 _SHORT = 5  # steps
 TILES = {"gpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 8}, "cpu": {"TILE_ROWS": 32, "TILE_CHUNKS": 4}}
 _CPU_WORK = 4096  # the least work, in chunks times steps, that is worth handing to a thread
@@ -102,7 +101,7 @@ def plan_elementwise(device: Device, code: Code, alignments: tuple[int, ...]) ->
     if interleave and space.length < 8 * _WARP * width:
         space = Space(sizes, strides, axes, ())
     # So they do if a chunk is too wide for one instruction.
-    is_wide = width * views[target].dtype.itemsize > 16 and WIDE
+    is_wide = width * views[target].dtype.itemsize > 16
     interleave |= gpu and not tile[0] and is_wide and space.length >= 8 * _WARP * width
     form, fields = space.describe(
         gpu, width, offsets, views + tables, _WARP if interleave else 1, tile
