@@ -132,6 +132,13 @@ class Operands(dict):
     def order(self):
         return self.library.argsort(self._uniform((self.n,), 13))
 
+    def eighths(self):
+        """Ascending indices into `v`: evenly spaced, and in `squares` unevenly."""
+        return self.library.arange(0, self.n, 8)
+
+    def squares(self):
+        return self.library.arange(self["side"]) ** 2
+
     def labels(self):
         return self._below(min(self.n, 1000), (self.n,))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._engine.dtypes import BOOL, CTYPES, kind
 from .._engine.graph import POSITIONS, SHARED, Edge, Node
-from .._engine.layout import Strided
+from .._engine.layout import Strided, may_repeat
 from .._engine.loops import COPY
 from .._engine.select import BoundsCheck
 from .facts import facts_of
@@ -95,9 +95,10 @@ def surely_within(indices: ndarray, length: int) -> bool:
     return found is not None and found[0] >= 0 and found[1] < length
 
 
-def known_below(indices: ndarray, limit: int) -> ndarray:
+def known_below(indices: ndarray, limit: int, is_distinct: bool = False) -> ndarray:
     """Note that a new array's integers lie in `range(limit)`, and return it."""
-    facts_of(node_of(indices)).extent = 0, limit - 1
+    facts = facts_of(node_of(indices))
+    facts.extent, facts.is_distinct = (0, limit - 1), is_distinct
     return indices
 
 
@@ -110,8 +111,10 @@ def note_extent(indices: ndarray, found: Extent) -> None:
 
 
 def surely_distinct(indices: ndarray) -> bool:
-    """Say whether integers are known to differ, as those of `arange` do."""
+    """Say whether integers are known to differ, as those of `arange` and `argsort` do."""
     node, view = node_of(indices), indices._layout
+    if node.facts and node.facts.is_distinct:
+        return view.dtype is node.layout.dtype and not may_repeat(view)
     if node.loop is not COPY or view.size != node.layout.size or not view.is_dense:
         return False
     source, _, ramp = node.args[0]

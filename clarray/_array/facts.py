@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Hashable
 from typing import Any
+from weakref import WeakSet
 
 from .._engine.graph import SHARED, Node
 from .._engine.select import Census
+from .._runtime import memory
+from .._runtime.context import lock
 from .ndarray import ndarray, node_of
 
 
@@ -13,11 +16,25 @@ class Facts:
 
     extent: tuple[int, int] | None = None  # bounds on integers
     asks = 0  # how often those were wanted
+    is_distinct = False  # whether those are known to differ
     census: Census | None = None  # of a mask
     positions: ndarray | None = None  # of the true elements in that census
     question: Hashable = None  # the last that `remembered` was asked,
     repeats = 0  # how often in a row,
     answer: Any = None  # and its answer, if that was kept
+
+
+holders = WeakSet[Facts]()  # those that keep device memory
+
+
+def _let_go(*_: Any) -> None:
+    with lock:
+        for facts in list(holders):
+            facts.census = facts.positions = facts.answer = None
+        holders.clear()
+
+
+memory.reclaimers.append(_let_go)
 
 
 def facts_of(node: Node) -> Facts:
@@ -41,6 +58,8 @@ def remembered(x: ndarray, topic: Hashable, find: Callable[[], Any], patience: i
     if facts.question != question:
         facts.question, facts.repeats, facts.answer = question, 0, None
     facts.repeats += 1
-    if facts.answer is None and facts.repeats > patience:
-        facts.answer = find()
-    return facts.answer
+    if (answer := facts.answer) is None and facts.repeats > patience:
+        with lock:
+            answer = facts.answer = find()
+            holders.add(facts)
+    return answer

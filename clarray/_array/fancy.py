@@ -347,7 +347,7 @@ def _apply_at(op: Op, loop: loops.Loop, chosen: Selection, extra: tuple[ndarray,
     values = _as_matrix(as_array(extra[0] if extra else 0, device, inputs[-1]), chosen, block)
     if values.size:
         index, shift = _one_index(indices, block)
-        if has_groups(device) and not index.ascending:
+        if has_groups(device) and not (index.ascending or index.distinct):
             if atomic := scatter.atomic_for(device, loop, chosen.view.dtype):
                 values = convert(values, chosen.view.dtype)
                 with lock:

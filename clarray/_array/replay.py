@@ -34,7 +34,7 @@ class _Call:
     """What is known of the calls of a function with certain layouts and settings."""
 
     is_new = True  # small work is fused only when it repeats, so a first call is not kept
-    is_left_alone = False
+    is_left_alone = is_forced = False
     replay: Replay | None = None
     results: list[tuple[Layout, Layout, bool, Any]]
     nbytes: int
@@ -66,7 +66,7 @@ def _key(value: Any, device: Device, nodes: dict[Node, int]) -> Hashable:
     raise _Unfit
 
 
-def replayed(function: Function) -> Function:
+def replayed(function: Function, even_if_fusable: bool = False) -> Function:
     """Mark a function that returns new arrays, and whose launches don't depend on any elements.
 
     If its first argument is a stored array of moderate size, and it needs several kernels, its
@@ -97,10 +97,16 @@ def replayed(function: Function) -> Function:
                 except MemoryError:
                     pass  # the long way may find some
             elif known and not known.is_left_alone:
+                known.is_forced = even_if_fusable
                 return _record(known, device, buffers, function, args, kwargs)
         return function(*args, **kwargs)
 
     return cast(Function, call)
+
+
+def always_replayed(function: Function) -> Function:
+    """Do what `replayed` does, for a function whose one kernel is not worth the Python to fuse."""
+    return replayed(function, True)
 
 
 def _replay(known: _Call, replay: Replay, inputs: list[Buffer]) -> Any:
@@ -127,7 +133,9 @@ def _record(
         own = [x for x in arrays if x.__class__ is ndarray and id(x) not in given]
         nodes = [x._node for x in own if x._base is None]
         if len(set(nodes)) < len(arrays) or not any(
-            recording.is_new(node.buffer) or (node.rows and node.rows.segments > 1)
+            known.is_forced
+            or recording.is_new(node.buffer)
+            or (node.rows and node.rows.segments > 1)
             for node in reach(nodes, Node.sources)
         ):
             known.is_left_alone = True  # to fuse with what follows

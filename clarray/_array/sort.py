@@ -106,7 +106,7 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
             source = contiguous(keys)
             result = wrap(engine.sort_rows(device, source, descending, indices, bits, is_copy))
             if indices:
-                return known_below(result, x.shape[axis])
+                return known_below(result, x.shape[axis], x.size == x.shape[axis])
             return result if keys is x else convert(result, x.dtype) + low
         except BuildError as refusal:
             reason = report_refusal(device, refusal)
@@ -124,7 +124,7 @@ def order_random(words: ndarray, axis: int) -> ndarray:
         items = convert(rows & 2**64 - 2**low | convert(ramp(device, n), UINT64), UINT64, "C")
         evaluate([node_of(rows), node_of(items)])
         found = engine.order_random(device, contiguous(rows), contiguous(items))
-        return known_below(wrap(found), n)
+        return known_below(wrap(found), n, rows.size == n)
 
     if words.size >= _MANY_WORDS and n > _SHORT and not obstacle(device):
         try:
@@ -156,7 +156,7 @@ def with_end_sorted(x: ndarray, axis: int, first: int, last: int, indices: bool)
 
     def partition(rows: ndarray) -> ndarray:
         result = wrap(take_extremes(device, contiguous(rows), count, largest, indices))
-        return known_below(result, n) if indices else result
+        return known_below(result, n, rows.size == n) if indices else result
 
     try:
         return _by_rows(partition, x, axis)

@@ -10,7 +10,7 @@ from .._runtime.device import Device
 from .._runtime.programs import BuildError, report_refusal
 from .convert import convert, filled
 from .extents import known_below
-from .facts import Facts, facts_of
+from .facts import Facts, facts_of, holders
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
 from .registry import IMPLEMENTATIONS
@@ -50,9 +50,10 @@ def _counted(x: ndarray, first_source: Strided | None) -> tuple[select.Census, F
     mask = mask.copy() if mask._offset % select.MASK_ALIGNMENT else mask
     node, place = node_of(mask), stored(mask)
     facts = facts_of(node)
-    if facts.census is None or facts.census.mask[1:] != place[1:]:
-        facts.positions, facts.census = None, select.Census(node.device, place, first_source)
-    return facts.census, facts
+    if (census := facts.census) is None or census.mask[1:] != place[1:]:
+        census = select.Census(node.device, place, first_source)
+        facts.census, facts.positions = census, None
+    return census, facts
 
 
 def true_positions(x: ndarray, is_private: bool = False) -> ndarray:
@@ -69,9 +70,10 @@ def true_positions(x: ndarray, is_private: bool = False) -> ndarray:
                 census, facts = _counted(x, None)
                 if is_private and facts.positions is not None:
                     return facts.positions
-                found = known_below(wrap(census.compact(None)), x.size)
+                found = known_below(wrap(census.compact(None)), x.size, True)
                 if is_private and census.total <= _FEW_POSITIONS:
                     facts.positions = found
+                    holders.add(facts)
                 return found
         except BuildError as refusal:
             reason = report_refusal(device, refusal)

@@ -163,7 +163,7 @@ def _accumulating_source(device: Device, loop: Loop, dtype: np.dtype, keys: np.d
 def accumulate_at(device: Device, loop: Loop, places: Places, values: Strided) -> None:
     """Replace each place with `loop(place, value)`, row after row. A unary loop reads no values.
 
-    If the device `has_groups`, the keys must be sorted.
+    If the device `has_groups`, the keys must be sorted or distinct.
     """
     dtypes = places.target.layout.dtype, places.keys.layout.dtype
     source = partial(_accumulating_source, device, loop, *dtypes)

@@ -1,6 +1,8 @@
 """Smaller conveniences from NumPy, composed from the other functions."""
 
 import math
+import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -83,11 +85,14 @@ def piecewise(x: Any, condlist: Any, funclist: Any, *args: Any, **kw: Any) -> nd
     """
     has_parts = isinstance(condlist, list | tuple)
     x = as_array(x, common_device(x, *(condlist if has_parts else [condlist])))
-    masks = as_array(condlist, x.device, BOOL)
-    masks = masks[None] if not masks.ndim or (masks.ndim == 1 and x.ndim) else masks
-    conditions = [*masks]
+    shapes = {c.shape if c.__class__ is ndarray else None for c in condlist} if has_parts else {}
+    if x.ndim and shapes == {x.shape}:  # which need not be joined
+        conditions = [convert(c, BOOL) for c in condlist]
+    else:
+        masks = as_array(condlist, x.device, BOOL)
+        conditions = [masks] if not masks.ndim or (masks.ndim == 1 and x.ndim) else [*masks]
     if len(funclist) == len(conditions) + 1:
-        conditions.append(~masks.any(0))
+        conditions.append(~reduce(operator.or_, conditions or [zeros_like(x, BOOL)]))
     elif len(funclist) != (n := len(conditions)):
         raise ValueError(f"with {n} condition(s), either {n} or {n + 1} functions are expected")
     result = zeros_like(x)

@@ -12,6 +12,7 @@ from .._array.convert import as_array, as_arrays, convert
 from .._array.fancy import pick, read, sorted_by
 from .._array.ndarray import ndarray
 from .._array.registry import implements
+from .._array.replay import replayed
 from .._array.selection import Valid
 from .._array.sort import carried_by, search, sort_real, with_end_sorted
 from .._array.transfer import host_array
@@ -74,6 +75,11 @@ def _order_by(arrays: Sequence[ndarray], axis: int, descending: bool) -> ndarray
     return convert(order, INT64)
 
 
+@replayed
+def _sort_complex(x: ndarray, axis: int, descending: bool) -> ndarray:
+    return _rearranged(x, _order_by([x], axis, descending), axis)
+
+
 def _with_axis(x: Any, axis: Any, order: Any) -> tuple[ndarray, int]:
     if order is not None:
         raise ValueError("cannot specify order, because clarray arrays have no fields")
@@ -105,7 +111,7 @@ def sort(
 
     def arrange(x: ndarray) -> ndarray:
         if x.dtype.kind == "c":
-            return _rearranged(x, _order_by([x], axis, bool(descending)), axis)
+            return _sort_complex(x, axis, bool(descending))
         return sort_real(x, axis, bool(descending), False)
 
     return _once_each(arrange, x, axis, False)

@@ -84,27 +84,30 @@ def _over_all(op: Op, x: ndarray) -> ndarray:
     return reduce(op, x, tuple(range(x.ndim)), x.dtype)
 
 
-@accepts_pyopencl
-def nrm2(x: Any, *, out: Any = None) -> Any:
-    """Return the Euclidean norm. No square overflows or underflows on the way."""
-    (x,), dtype = operands("nrm2", out, x)
-    result = check_out("nrm2", out, (), part(dtype))
-
+@replayed
+def _norm(x: ndarray) -> ndarray:
     def norm(prepare: Any) -> ndarray:
         squares = _over_parts(x, lambda values: apply(OPS[np.square], prepare(values)))
         return apply(OPS[np.sqrt], _over_all(ADD, squares))
 
-    working = widened(part(dtype))
-    if dtype is FLOAT16 or not x.size:  # float32 has room for every square
-        return store(lambda: norm(lambda values: values), out, result)
+    working = widened(part(x.dtype))
+    if x.dtype is FLOAT16 or not x.size:  # float32 has room for every square
+        return norm(lambda values: values)
     if working is FLOAT32 and x.device.fp64:
-        return store(lambda: norm(lambda values: convert(values, FLOAT64)), out, result)
+        return norm(lambda values: convert(values, FLOAT64))
     # Scale by a power of two if the largest element is far from 1.
     sixteenth = np.finfo(working).maxexp // 16
     far, step = 2.0 ** (5 * sixteenth), working.type(2.0 ** (11 * sixteenth))
     largest = _over_all(OPS[np.maximum], _over_parts(x, abs, OPS[np.maximum]))
     scale = apply(WHERE, largest > far, 1 / step, apply(WHERE, largest < 1 / far, step, 1))
-    return store(lambda: norm(lambda values: values * scale) / scale, out, result)
+    return norm(lambda values: values * scale) / scale
+
+
+@accepts_pyopencl
+def nrm2(x: Any, *, out: Any = None) -> Any:
+    """Return the Euclidean norm. No square overflows or underflows on the way."""
+    (x,), dtype = operands("nrm2", out, x)
+    return store(lambda: _norm(x), out, check_out("nrm2", out, (), part(dtype)))
 
 
 @accepts_pyopencl

@@ -10,7 +10,7 @@ from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of
 from .._array.registry import implements
-from .._array.replay import replayed
+from .._array.replay import always_replayed
 from .._engine.dtypes import inexact, part, widened
 from .._namespace import statistics
 from .._namespace.elementwise import sqrt
@@ -23,7 +23,7 @@ def _inexact(x: Any) -> ndarray:
     return convert(x, inexact(x.dtype))
 
 
-@replayed
+@always_replayed
 def _vector_norm(x: ndarray, order: Any, axes: Any, keepdims: bool) -> ndarray:
     if isinstance(order, str):
         raise ValueError(f"vectors have no norm of order {order!r}")
@@ -76,7 +76,8 @@ def matrix_norm(x: Any, /, *, keepdims: bool = False, ord: Any = "fro") -> ndarr
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> ndarray:
     """Return a vector norm over one axis, or a matrix norm over two."""
     x = _inexact(x)
-    axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
+    is_plain = axis is None or (axis.__class__ is int and x.ndim)
+    axes = axes_of(x, axis) if is_plain else normalize_axis_tuple(axis, x.ndim)
     if len(axes) == 1 or (axis is None and ord is None):
         return _vector_norm(x, ord, axes, keepdims)
     if len(axes) != 2:

@@ -15,7 +15,7 @@ INLINE bool find_place(Args args, long rows, long *i, long *j) {
 
 #if ACCUMULATES
 
-// The keys are sorted. The first row of each key does the work of all.
+// The keys are sorted, or all differ. The first row of each key does the work of all.
 GROUP_KERNEL void run(OPERANDS) {
   long i, j;
   if (!find_place(args, args.rows, &i, &j)) return;

@@ -143,6 +143,25 @@ def test_the_slices_of_reduceat_are_measured_once_until_they_are_written():
         same(xp.add.reduceat(x, ours), np.add.reduceat(a, starts))
 
 
+def test_a_permutation_is_scattered_in_one_launch_until_it_is_written():
+    a = random(500)
+    x, order = xp.asarray(a), xp.argsort(xp.asarray(a))
+    host = np.array(order)
+
+    def launches(ours, theirs):
+        total, expected = xp.asarray(a), a.copy()
+        with xp.profile() as p:
+            xp.add.at(total, ours, x)
+        np.add.at(expected, theirs, a)
+        same(total, expected)
+        return p.launches
+
+    assert launches(order, host) == 1
+    launches(xp.broadcast_to(order[:1], (500,)), host[:1].repeat(500))
+    order[::7], host[::7] = 3, 3
+    launches(order, host)
+
+
 def test_known_indices_are_still_refused_by_a_shorter_axis(data):
     *_, x, i = data
     for indices in (i, xp.arange(30), xp.arange(30)[::-1], i[i]):

@@ -41,6 +41,7 @@ CHANGES = """
 {i} = {j}[{i}]
 {i} = xp.minimum({j} * 2, {c})
 {i} = xp.argsort({j}, stable=True)
+{i} = xp.broadcast_to(xp.argsort({j}, stable=True)[{a}], {j}.shape).copy()
 xp.add.at({i}, {j}[:3].copy(), 1)
 {m}[{a}] = ~{m}[{a}]
 {m}[{i}[:4]] = True

@@ -63,6 +63,16 @@ def test_values_that_pin_old_inputs_are_computed_to_make_room(pending):
         assert (most[-1], big[-1]) == (2, 1)
 
 
+def test_remembered_positions_are_dropped_to_make_room():
+    with spare_device(memory=10 * MB) as device:
+        rows = xp.broadcast_to(ones(device, 1)[:2], (100_000, 2))
+        masks = [xp.ones(100_000, bool, device=device) for _ in range(6)]
+        for mask in masks:
+            assert rows[mask].shape == rows.shape
+        assert ones(device, 7)[0] == 1
+        assert rows[masks[0]].sum() == rows.size
+
+
 def test_garbage_is_collected_to_make_room():
     with spare_device(memory=10 * MB) as device:
         cycle = [ones(device, 6)]
