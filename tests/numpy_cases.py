@@ -476,7 +476,7 @@ xp.packbits(m)
 [xp.packbits(xp.tile(k, (4, 3)).T, a, order) for a in (None, 0, -1) for order in ("big", "little")]
 xp.packbits(e != 0, 0), xp.packbits(e != 0, 1), xp.packbits(z != 0), xp.packbits(z != 0, 0)
 xp.packbits(k, 2)
-xp.packbits(xp.tile(k.ravel(), 3)[3:51]), xp.packbits(xp.arange(99, 140, dtype="uint8").view(bool))
+xp.packbits(xp.tile(k.ravel(), 3)[3:51]), xp.packbits((k.astype("uint8") * 38).view(bool))
 xp.packbits(k, bitorder="middle")
 xp.unpackbits(m)
 [xp.unpackbits(xp.packbits(k, 0)[:, ::-1], a, c) for a in (None, 0, 1) for c in (0, 5, 50, -3)]
