@@ -9,6 +9,7 @@ from .._engine import sort as engine
 from .._engine.dtypes import INT64, UINT64, kind, widened
 from .._engine.evaluate import evaluate
 from .._engine.layout import layout
+from .._engine.raw import has_groups
 from .._engine.rounding import ceiling_log2
 from .._engine.sort.extremes import can_take_extremes, take_extremes
 from .._engine.sort.search import search as binary_search
@@ -17,6 +18,7 @@ from .convert import convert, filled
 from .extents import known_below
 from .fallback import fallback
 from .ndarray import ndarray, node_of, wrap
+from .selection import measured
 from .values import obstacle
 from .vectors import contiguous, ramp
 from .views import permuted
@@ -43,9 +45,12 @@ def _narrowed(x: ndarray, axis: int) -> tuple[ndarray, Any, int] | None:
 
     Also return that, and a mask of those bits. Looking pays only for a large sort.
     """
-    if x.dtype not in (INT64, UINT64) or x.size < _LARGE or x.shape[axis] < _LONG:
+    node = node_of(x)
+    is_large = x.size >= _LARGE or has_groups(node.device)  # where each pass takes three launches
+    if x.dtype not in (INT64, UINT64) or not is_large or x.shape[axis] < _LONG:
         return None
-    low, high = map(int, (x.min(), x.max()))
+    is_at_hand = x.dtype is INT64 and not node.loop and x._layout.is_dense
+    low, high = measured(x) if is_at_hand else map(int, (x.min(), x.max()))
     if high - low >= 2**32:
         return None
     keys = convert(x - low, np.min_scalar_type(high - low))
@@ -56,11 +61,11 @@ def _carrying(keys: ndarray, cargo: ndarray | None, bits: int, only: bool) -> li
     device = node_of(keys).device
     if not engine.can_carry(device, keys.dtype, keys.size) or obstacle(device, keys.dtype):
         return None
-    narrow, low, bits = _narrowed(keys, 0) or (keys, 0, bits)
-    is_spare, owns_cargo = only or narrow is not keys or not keys._layout.is_c, only
-    if cargo is not None and not only and (node_of(cargo).loop or not cargo._layout.is_c):
-        cargo, owns_cargo = cargo.copy(), True  # it has to be written somewhere
     try:
+        narrow, low, bits = _narrowed(keys, 0) or (keys, 0, bits)
+        is_spare, owns_cargo = only or narrow is not keys or not keys._layout.is_c, only
+        if cargo is not None and not only and (node_of(cargo).loop or not cargo._layout.is_c):
+            cargo, owns_cargo = cargo.copy(), True  # it has to be written somewhere
         source = contiguous(narrow)
         carried = None if cargo is None else writable(cargo) if owns_cargo else contiguous(cargo)
         spares = engine.Spares(is_spare, owns_cargo)
@@ -100,9 +105,9 @@ def sort_real(x: ndarray, axis: int, descending: bool, indices: bool, bits: int 
         return filled(device, layout(INT64, x.shape), 0) if indices else x.copy()
     reason = obstacle(device, x.dtype)
     if axis == x.ndim - 1 and not reason:
-        keys, low, bits = _narrowed(x, axis) or (x, 0, bits)
-        is_copy = keys is not x or not x._layout.is_c
         try:
+            keys, low, bits = _narrowed(x, axis) or (x, 0, bits)
+            is_copy = keys is not x or not x._layout.is_c
             source = contiguous(keys)
             result = wrap(engine.sort_rows(device, source, descending, indices, bits, is_copy))
             if indices:
