@@ -83,24 +83,27 @@ def agree(name, ours, theirs):
 
 
 def peak_bytes(library, call, inputs):
-    """Return the memory that a call needs, inputs included: all that an emptied pool grows to."""
+    """Return the most that an emptied pool holds, inputs included: in one call, and in four."""
     gc.collect()
     if library is np:
         tracemalloc.start()
         call()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        return peak + sum(x.nbytes for x in inputs)
+        return [peak + sum(x.nbytes for x in inputs)] * 2
     if library is clarray:
         clarray.synchronize()
         pool = device().context.pool
         pool.free_held()
-        clarray.synchronize(call())
-        return max(pool.peak_bytes, pool.managed_bytes)
-    pool = library.get_default_memory_pool()
-    pool.free_all_blocks()
-    call()
-    return pool.total_bytes()
+    else:
+        pool = library.get_default_memory_pool()
+        pool.free_all_blocks()
+    peaks = []
+    for _ in range(4):
+        waiter(library)(call())
+        is_ours = library is clarray
+        peaks.append(max(pool.peak_bytes, pool.managed_bytes) if is_ours else pool.total_bytes())
+    return peaks[0], max(peaks)
 
 
 def _ready_to_run(name, scale, library):
@@ -132,7 +135,7 @@ def warm_run(name, scale, with_jit, budget):
         call, wait = calls[label] = bind(name, library, inputs), waiter(library)
         for _ in range(0 if library is np else 2):
             wait(call())
-        figures[label] = {"bytes": peak_bytes(library, call, inputs)}
+        figures[label] = dict(zip(("bytes", "bytes in a loop"), peak_bytes(library, call, inputs)))
     if with_jit and name in JITTABLE:
         calls["jit"], figures["jit"] = bind_jit(name, inputs), {}
     with clarray.profile() as profile:
@@ -144,7 +147,11 @@ def warm_run(name, scale, with_jit, budget):
     }
     expected = on_host(calls["peer"][0]())
     for label in list(calls)[1:]:
-        figures[label]["right"] = agree(name, on_host(calls[label][0]()), expected)
+        got = on_host(calls[label][0]())
+        figures[label]["right"] = agree(name, got, expected) or (
+            peer() is not np  # CuPy departs from NumPy too, as in p-values near 1
+            and agree(name, got, on_host(bind(name, np, inputs)()))
+        )
     yield
     for label, (call, wait) in calls.items():
         let_numpy_settle(device())

@@ -61,6 +61,8 @@ def report_warm(rows, show_profile):
     def describe(name, row):
         ours, jit = row["clarray"], row.get("jit")
         line = f"{times(row)}{ours['bytes'] / 1e6:8.0f} MB against{row['peer']['bytes'] / 1e6:6.0f}"
+        looped = (row[label]["bytes in a loop"] / 1e6 for label in ("clarray", "peer"))
+        line += " (in a loop{:6.0f} against{:6.0f})".format(*looped)
         line += f"{ours['launches']:6} launches{ours['fallbacks']:3} fallbacks"
         if jit:
             line += f"  jax.jit {jit['seconds'] * 1e3:.2f}" + ("" if jit["right"] else " (differs)")

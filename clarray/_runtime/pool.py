@@ -15,7 +15,7 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool, PooledBuffer
 _LARGE = 1 << 20
 _SLACK = 1.25  # a buffer may be this much larger than was asked for
 _GROWTH = 16  # an array that keeps growing gets this fraction more
-_STALE = 64  # allocations since a size was last asked for, after which a program has moved on
+_STALE = 32  # allocations since a size was last asked for, after which a program has moved on
 _HUGE = 1 << 22  # which surely spans a huge page
 
 
