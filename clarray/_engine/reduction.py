@@ -28,7 +28,7 @@ from .space import SHORT_BODY, Divisor
 from .steps import Code, Step, operands, steps_of
 
 # The operation that gives the value whose position another finds.
-_VALUE_OF = {ARGMAX: OPS[np.maximum], ARGMIN: OPS[np.minimum]}
+VALUE_OF = {ARGMAX: OPS[np.maximum], ARGMIN: OPS[np.minimum]}
 
 
 @lru_cache(CACHED)
@@ -89,7 +89,7 @@ def reduce(device: Device, op: Op, source: Edge, axes: tuple[int, ...], dtype: n
     16-bit floats are reduced in float32, and rounded once. For ARGMAX and ARGMIN, the result holds
     positions within the reduced axes, in C order.
     """
-    finds_position = op in _VALUE_OF
+    finds_position = op in VALUE_OF
     schedule = schedule_for(device, source[2], axes, finds_position)
     if schedule.segments == 1:
         fold = loops.fold(op, source[2].dtype, dtype)
@@ -105,7 +105,7 @@ def reduce(device: Device, op: Op, source: Edge, axes: tuple[int, ...], dtype: n
     else:
         places = values = defer_fold(device, schedule, view, fold, source)
         if finds_position:
-            fold = loops.fold(_VALUE_OF[op], source[2].dtype, fold.scope)
+            fold = loops.fold(VALUE_OF[op], source[2].dtype, fold.scope)
             values = defer_fold(device, schedule, schedule.partial(fold.result), fold, source)
             evaluate([places, values])
     result = reduce(device, op, values.whole, (int(schedule.along),), dtype)

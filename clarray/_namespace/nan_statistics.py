@@ -9,7 +9,7 @@ from .._array.convert import as_array
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of
 from .._array.registry import implements
-from .._array.replay import replayed
+from .._array.replay import always_replayed, replayed
 from .._array.values import stored
 from .._array.write import deliver
 from .._engine.dtypes import canonical, kind
@@ -37,7 +37,7 @@ def _counted(x: ndarray, where: Any, dtype: Any) -> Any:
 
 
 @implements(np.nansum)
-@replayed
+@always_replayed
 def nansum(
     x: Any,
     /,
@@ -53,7 +53,7 @@ def nansum(
 
 
 @implements(np.nanprod)
-@replayed
+@always_replayed
 def nanprod(
     x: Any,
     /,
@@ -134,7 +134,7 @@ def nanargmin(
 
 
 @implements(np.nanmean)
-@replayed
+@always_replayed
 def nanmean(
     x: Any,
     /,

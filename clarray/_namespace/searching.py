@@ -7,23 +7,46 @@ import numpy as np
 
 from .._array.apply import apply
 from .._array.convert import as_array, as_arrays, common_device, convert
+from .._array.extents import known_below
+from .._array.fancy import read
 from .._array.ndarray import ndarray
 from .._array.reduce import axes_of, reduce
 from .._array.registry import implements
 from .._array.replay import replayed
+from .._array.selection import Valid
 from .._array.sort import search
 from .._array.transfer import host_array
 from .._array.values import uninitialised
 from .._array.vectors import coordinates, true_positions
+from .._array.views import reshaped
 from .._array.write import deliver
 from .._engine.dtypes import BOOL, INT64, kind
 from .._engine.layout import layout
 from .._engine.ops import ARGMAX, ARGMIN, OPS, Op
+from .._engine.reduction import VALUE_OF
+
+_WORTH_TWO_STEPS = 1 << 20  # elements
+_FAR = 32  # bytes between neighbours, from which each is fetched on its own
+
+
+def _best_of_rows(op: Op, x: ndarray) -> ndarray:
+    """Search a whole array whose rows lie across memory: find the best row, and then search it."""
+    last = x.ndim - 1
+    values = reduce(VALUE_OF[op], x, (last,), x.dtype)
+    row = reshaped(reduce(op, values, tuple(range(last)), x.dtype), (1,))
+    chosen = read(x, tuple(map(Valid, coordinates(row, x.shape[:last]))))
+    return row * x.shape[last] + reduce(op, chosen, (1,), x.dtype)
 
 
 def _best(op: Op, x: Any, axis: Any, out: Any, keepdims: bool) -> ndarray:
     x = as_array(x)
     axes = axes_of(x, None if axis is None else operator.index(axis))
+    if len(axes) > 1 and x.size >= _WORTH_TWO_STEPS and not x.device.is_host:
+        *outer, along = map(abs, x._layout.strides)
+        if along * x.itemsize >= _FAR and along > min(filter(None, outer), default=along):
+            found = reshaped(_best_of_rows(op, x), (1,) * x.ndim * bool(keepdims)).copy()
+            found._is_scalar = not keepdims
+            return deliver(known_below(found, x.size), out)
     return deliver(reduce(op, x, axes, x.dtype, keepdims), out)
 
 

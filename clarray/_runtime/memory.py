@@ -28,7 +28,7 @@ _STAGE = 4 << 20  # bytes in one piece of a large transfer
 _STAGES = 8  # pieces in flight, each with a thread and a pinned buffer
 
 # Each is called with a device and a size, and may free memory, when that size is about not to fit.
-reclaimers: list[Callable[[Device, int], None]] = []
+reclaimers: list[Callable[[Device, int], object]] = []
 
 
 def bytes_in_use(device: Device) -> int:

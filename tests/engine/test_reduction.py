@@ -148,3 +148,17 @@ def test_empty_axes_and_errors():
         x.sum(2)
     with pytest.raises(ValueError, match="repeated axis"):
         x.sum((0, -2))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float16", "float32", "complex64"])
+@pytest.mark.parametrize("shape", [(70, 90), (3, 130), (5, 9, 70), (2, 1, 200)])
+def test_the_first_extreme_of_an_array_whose_rows_lie_across_memory(dtype, shape, monkeypatch):
+    monkeypatch.setattr("clarray._namespace.searching._WORTH_TWO_STEPS", 0)
+    for seed in range(4):  # which ends in replays
+        a = np.random.default_rng(seed).integers(-9, 9, shape).astype(dtype)
+        if seed % 2 and a.dtype.kind in "fc":
+            a.flat[[seed * 20, -seed]] = np.nan
+        x = xp.asarray(a)
+        same(x.T.argmax(), a.T.argmax())
+        same(np.argmin(x.T[::-1], keepdims=True), np.argmin(a.T[::-1], keepdims=True))
+        same(np.nanargmax(x.T), np.nanargmax(a.T))

@@ -100,6 +100,15 @@ def test_tables_are_bounded(monkeypatch):
         assert bytes_in_use(DEVICE) - before < 150_000
 
 
+def test_the_tables_of_one_long_transform_are_kept_beyond_that_bound(monkeypatch):
+    monkeypatch.setattr(engine, "_MOST_TABLE_BYTES", 1000)
+    x = xp.asarray(random(10_007, "complex64"))
+    for _ in range(2):
+        with xp.profile() as p:
+            xp.synchronize(xp.fft.ifft(xp.fft.fft(x)))
+    assert p.transfers == 0
+
+
 def test_roots_are_exact_on_the_axes_and_accurate_between():
     assert unit_roots(np.arange(5) * 25, 100).tolist() == [1, -1j, -1, 1j, 1]
     n, powers = 1_000_003, np.arange(0, 1_000_003, 7)

@@ -41,6 +41,7 @@ WORTH_A_KERNEL = 1 << 19  # points, from which a GPU gets a kernel for the lengt
 _POINTS_PER_LAUNCH = 1 << 27  # keeps a launch well short of a display watchdog
 _MOST_PLANS = 512
 _TABLE_SHARE, _MOST_TABLE_BYTES = 16, 1 << 30  # tables may keep a sixteenth of the memory, or this
+_LONE_SHARE = 8  # those of one length may keep an eighth, since they take seconds to make
 _COMPLEX: dict[str, np.dtype] = {"float": COMPLEX64, "double": COMPLEX128}
 _Family = CpuKernels | GpuKernels | SizedKernels
 _offset = struct.Struct("q").pack
@@ -63,15 +64,27 @@ class _Plan(NamedTuple):
 
 
 class _Cache:
-    """One device's plans, and the tables that they share. When it is full, it starts afresh."""
+    """One device's plans, and the tables that they share."""
 
     def __init__(self) -> None:
         self.plans: dict[tuple[Any, ...], _Plan] = {}
         self.tables: dict[tuple[str, Table], Buffer] = {}
         self.nbytes = 0
 
+    def keep_only(self, plan: _Plan | None) -> None:
+        """Forget all tables but a plan's, and the plans that need others."""
+
+        def tables_of(plan: _Plan) -> set[Buffer]:
+            return {table for launch in plan.launches for table in launch.tables}
+
+        kept = tables_of(plan) if plan else set()
+        self.plans = {key: own for key, own in self.plans.items() if tables_of(own) <= kept}
+        self.tables = {key: table for key, table in self.tables.items() if table in kept}
+        self.nbytes = sum(table.size for table in kept)
+
 
 _caches: defaultdict[Device, _Cache] = defaultdict(_Cache)
+memory.reclaimers.append(lambda device, _: _caches.pop(device, None))
 
 
 def _uploaded(device: Device, dtype: np.dtype, host: np.ndarray) -> Node:
@@ -167,6 +180,8 @@ def transform(device: Device, source: Strided, target: Strided, how: Transform) 
             try:
                 plan = cache.plans[key] = _plan(device, cache, *key)
             finally:
-                if cache.nbytes > room or len(cache.plans) > _MOST_PLANS:
-                    del _caches[device]
+                if cache.nbytes > room:
+                    cache.keep_only(plan)
+                if cache.nbytes > device.memory // _LONE_SHARE or len(cache.plans) > _MOST_PLANS:
+                    _caches.pop(device, None)
         _run(device, plan, source.buffer, offset, target.buffer)
