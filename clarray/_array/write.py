@@ -105,7 +105,7 @@ def write_edge(target: ndarray, value: Edge) -> None:
             return
         if node.loop:
             evaluate.evaluate([node])
-        offset = target._offset
+        offset, node.facts = target._offset, None
         waiting, in_step = in_the_way(node, offset, view)
         if waiting:
             is_simple = in_step and len(waiting) == 1
@@ -114,10 +114,8 @@ def write_edge(target: ndarray, value: Edge) -> None:
                 _write_elsewhere(owner, value, offset, view, border)
                 return
             if is_simple and assign_despite(waiting[0], value, node, offset, view):
-                node.facts = None
                 return
             evaluate.evaluate(waiting)
-        node.facts = None
         assign(value, node, offset, view)
 
 

@@ -70,7 +70,10 @@ def assign_despite(reader: Node, value: Edge, node: Node, offset: int, view: Lay
     if reader not in trace.inlined or _clashes(trace, node, offset, view):
         return False
     trace.add_store(value, node.buffer, offset, view)
-    launch(device, trace, [] if is_value else [reader])
+    try:
+        launch(device, trace, [] if is_value else [reader])
+    except MemoryError:
+        return False  # the long way may find some
     if reader.loop:
         reader.become_copy((node, offset, view))
     return True
