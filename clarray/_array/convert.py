@@ -38,9 +38,8 @@ def filled(device: Device, view: Layout, value: Any) -> ndarray:
     if obstacle(device, view.dtype):
         return from_host(device, np.broadcast_to(view.dtype.type(value), view.shape), view)
     check_size(device, view.nbytes)
-    edge = constant(device, value, view.dtype, view.shape)
-    loop, args = (edge[0].loop, edge[0].args) if edge[0] and edge[0].loop else (COPY, (edge,))
-    return wrap(defer(device, view, loop, args))
+    args = (constant(device, value, view.dtype, view.shape),)
+    return wrap(defer(device, view, COPY, args))
 
 
 def cast_edge(device: Device, edge: Edge, dtype: np.dtype) -> Edge:

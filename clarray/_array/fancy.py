@@ -292,6 +292,12 @@ def _with_order(keys: ndarray, bits: int) -> tuple[ndarray, ndarray]:
     return pick(keys, order), order
 
 
+def _lasting_order(keys: ndarray, bits: int) -> tuple[ndarray, ndarray]:
+    ordered, order = _with_order(keys, bits)
+    stored(ordered)  # or it would keep alive the node that keeps it
+    return ordered, order
+
+
 def sorted_by(keys: ndarray, values: ndarray | None, limit: int = 0) -> tuple[ndarray, ndarray]:
     """Return a sorted real vector, and in the same order some rows of values or their positions.
 
@@ -300,22 +306,18 @@ def sorted_by(keys: ndarray, values: ndarray | None, limit: int = 0) -> tuple[nd
     """
     narrow = convert(keys, np.min_scalar_type(limit - 1)) if limit else keys
     bits = (1 << (limit - 1).bit_length()) - 1 if limit else 0
-
-    def to_keep() -> tuple[ndarray, ndarray]:
-        ordered, order = _with_order(narrow, bits)
-        stored(ordered)  # or it would keep alive the node that keeps it
-        return ordered, order
-
-    kept = None
-    if values is not None:
-        if limit and keys.size * _SORTINGS_THAT_FIT <= keys.device.memory:
-            kept = remembered(keys, ("sorted", limit), to_keep, _SORTS_BEFORE_KEEPING)
-        if not kept and not values._layout.strides[0]:
-            return sort_real(narrow, 0, False, False, bits), values
-        if not kept and values.size == keys.size and (both := sort_carrying(narrow, values, bits)):
-            return both
-    ordered, order = kept or _with_order(narrow, bits)
-    return ordered, order if values is None else pick(values, order)
+    if values is None:
+        return _with_order(narrow, bits)
+    if limit and keys.size * _SORTINGS_THAT_FIT <= keys.device.memory:
+        find = partial(_lasting_order, narrow, bits)
+        if kept := remembered(keys, ("sorted", limit), find, _SORTS_BEFORE_KEEPING):
+            return kept[0], pick(values, kept[1])
+    if not values._layout.strides[0]:
+        return sort_real(narrow, 0, False, False, bits), values
+    if values.size == keys.size and (both := sort_carrying(narrow, values, bits)):
+        return both
+    ordered, order = _with_order(narrow, bits)
+    return ordered, pick(values, order)
 
 
 def apply_at(op: Op, x: ndarray, key: Any, value: Any = None) -> None:

@@ -1,7 +1,7 @@
 """Functions of several kernels, whose launches are repeated without running their Python again."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache, wraps
+from functools import lru_cache, partial, wraps
 from typing import Any, cast
 
 import numpy as np
@@ -34,7 +34,7 @@ class _Call:
     """What is known of the calls of a function with certain layouts and settings."""
 
     is_new = True  # small work is fused only when it repeats, so a first call is not kept
-    is_left_alone = is_forced = False
+    is_left_alone = False
     replay: Replay | None = None
     results: list[tuple[Layout, Layout, bool, Any]]
     nbytes: int
@@ -97,8 +97,8 @@ def replayed(function: Function, even_if_fusable: bool = False) -> Function:
                 except MemoryError:
                     pass  # the long way may find some
             elif known and not known.is_left_alone:
-                known.is_forced = even_if_fusable
-                return _record(known, device, buffers, function, args, kwargs)
+                work = partial(function, *args, **kwargs)
+                return _record(known, device, buffers, work, even_if_fusable)
         return function(*args, **kwargs)
 
     return cast(Function, call)
@@ -122,22 +122,21 @@ def _replay(known: _Call, replay: Replay, inputs: list[Buffer]) -> Any:
 
 
 def _record(
-    known: _Call, device: Device, inputs: list[Buffer], function: Any, args: Any, kwargs: Any
+    known: _Call, device: Device, inputs: list[Buffer], work: partial[Any], even_if_fusable: bool
 ) -> Any:
     try:
         recording = device.context.recording = Recording(inputs)
         recording.is_spoiled = rows.are_waiting()  # which would run in between
-        result = function(*args, **kwargs)
+        result = work()
         arrays = list(result) if isinstance(result, tuple) else [result]
-        given = {*map(id, (*args, *kwargs.values()))}  # as `out` is
+        given = {*map(id, (*work.args, *work.keywords.values()))}  # as `out` is
         own = [x for x in arrays if x.__class__ is ndarray and id(x) not in given]
         nodes = [x._node for x in own if x._base is None]
-        if len(set(nodes)) < len(arrays) or not any(
-            known.is_forced
-            or recording.is_new(node.buffer)
-            or (node.rows and node.rows.segments > 1)
+        is_worth_it = even_if_fusable or any(
+            recording.is_new(node.buffer) or (node.rows and node.rows.segments > 1)
             for node in reach(nodes, Node.sources)
-        ):
+        )
+        if len(set(nodes)) < len(arrays) or not is_worth_it:
             known.is_left_alone = True  # to fuse with what follows
             return result
         evaluate(nodes)

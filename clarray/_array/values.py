@@ -95,17 +95,13 @@ def uninitialised(device: Device, view: Layout) -> ndarray:
     return wrap(allocate(device, view))
 
 
-def positions(
-    device: Device, shape: Shape, strides: Shape, start: int = 0, like: Layout | None = None
-) -> ndarray:
+def positions(device: Device, shape: Shape, strides: Shape, start: int = 0) -> ndarray:
     """Return the int64 array `start + i * strides[0] + j * strides[1] + ...`, without memory.
 
-    The device must not be the host. `like` is the result's layout, if that is not to be C order.
+    The device must not be the host.
     """
     view = layout(INT64, shape, strides)
-    return wrap(
-        defer(device, like or layout(INT64, shape), loops.COPY, ((POSITIONS, start, view),))
-    )
+    return wrap(defer(device, layout(INT64, shape), loops.COPY, ((POSITIONS, start, view),)))
 
 
 def gather(table: ndarray, offsets: ndarray) -> ndarray:

@@ -217,16 +217,10 @@ def named_pending() -> list[Node]:
 
 def named_above(nodes: list[Node]) -> list[Node]:
     """Return the nearest values of live arrays among some pending nodes, and above them."""
-    named, seen, todo = [], set(), nodes[:]
-    while todo:
-        node = todo.pop()
-        if node not in seen:
-            seen.add(node)
-            if node.owner() is None:
-                todo += node.pending_readers()
-            else:
-                named.append(node)
-    return named
+    if not nodes:
+        return nodes
+    above = reach(nodes, lambda n: () if n.is_named else n.pending_readers())
+    return [node for node in above if node.is_named]
 
 
 def pinned_bytes(node: Node) -> int:

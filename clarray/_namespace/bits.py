@@ -4,7 +4,6 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from .._array.convert import as_array, convert
 from .._array.ndarray import ndarray
@@ -13,6 +12,7 @@ from .._array.replay import always_replayed
 from .._array.vectors import vector
 from .._engine.dtypes import BOOL, UINT64, kind
 from .._engine.rounding import round_up
+from .indexing import with_axis
 from .joining import concatenate
 from .manipulation import moveaxis
 from .padding import pad
@@ -25,8 +25,7 @@ def _rows(x: ndarray, axis: Any, bitorder: str) -> tuple[ndarray, int]:
     """Return a view that has an axis last, and where that was."""
     if bitorder not in ("big", "little"):
         raise ValueError(f"bitorder must be 'big' or 'little', not {bitorder!r}")
-    x = vector(x) if axis is None or not x.ndim else x
-    axis = normalize_axis_index(0 if axis is None else axis, x.ndim)
+    x, axis = with_axis(x, axis)
     return moveaxis(x, axis, -1), axis
 
 

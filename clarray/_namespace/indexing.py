@@ -29,7 +29,7 @@ _ALL = slice(None)
 _WHERE = OPS[np.where]
 
 
-def _with_axis(x: ndarray, axis: Any) -> tuple[ndarray, int]:
+def with_axis(x: ndarray, axis: Any) -> tuple[ndarray, int]:
     """Return an array and a valid axis of it. With no axis, the array is taken as a vector."""
     if axis is None or not x.ndim:
         x = vector(x)
@@ -93,7 +93,7 @@ def take(
     x: Any, indices: Any, /, axis: int | None = None, out: Any = None, mode: str = "raise"
 ) -> ndarray:
     """Return the elements at some indices along an axis, or among all of them in C order."""
-    x, axis = _with_axis(as_array(x, common_device(x, indices)), axis)
+    x, axis = with_axis(as_array(x, common_device(x, indices)), axis)
     indices = _integers(indices, "indices")
     item = _in_mode(indices, x.shape[axis], mode)
     result = read(x, (_ALL,) * axis + (item,))
@@ -103,7 +103,7 @@ def take(
 @implements(np.take_along_axis)
 def take_along_axis(x: Any, indices: Any, /, axis: int | None = -1) -> ndarray:
     """Take elements from each line along an axis, at the indices in the matching line."""
-    x, axis = _with_axis(as_array(x, common_device(x, indices)), axis)
+    x, axis = with_axis(as_array(x, common_device(x, indices)), axis)
     return read(x, _along_axis(x, indices, axis))
 
 
@@ -118,7 +118,7 @@ def _assign_flat(x: ndarray, key: Any, values: Any) -> None:
 @implements(np.put_along_axis)
 def put_along_axis(arr: ndarray, indices: Any, values: Any, axis: int | None) -> None:
     """Assign to the elements that `take_along_axis` would return."""
-    x, valid_axis = _with_axis(_target(arr), axis)
+    x, valid_axis = with_axis(_target(arr), axis)
     key = _along_axis(x, indices, valid_axis)
     if x is arr:
         assign(x, key, values)
@@ -168,7 +168,7 @@ def place(arr: ndarray, mask: Any, vals: Any) -> None:
 def compress(condition: Any, a: Any, axis: int | None = None, out: Any = None) -> ndarray:
     """Return the slices along an axis for which a vector of conditions is true."""
     condition, x = as_arrays(condition, a)
-    x, axis = _with_axis(x, axis)
+    x, axis = with_axis(x, axis)
     if condition.ndim != 1:
         raise ValueError(f"condition must have one axis, not shape {condition.shape}")
     if x.shape == condition.shape:
@@ -229,7 +229,7 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> ndarray:
 @implements(np.repeat)
 def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> ndarray:
     """Repeat each slice along an axis, or each element in C order, so many times."""
-    x, axis = _with_axis(as_array(x, common_device(x, repeats)), axis)
+    x, axis = with_axis(as_array(x, common_device(x, repeats)), axis)
     counts, n = _integers(repeats, "repeats"), x.shape[axis]
     if counts.ndim > 1 or counts.size not in (1, n):
         raise ValueError(f"repeats of shape {counts.shape} do not match an axis of size {n}")
@@ -260,7 +260,7 @@ def repeat(x: Any, repeats: Any, /, axis: int | None = None) -> ndarray:
 @implements(np.delete)
 def delete(arr: Any, obj: Any, axis: int | None = None) -> ndarray:
     """Return a copy without the slices along an axis that an index, slice or mask selects."""
-    x, axis = _with_axis(as_array(arr, common_device(arr, obj)), axis)
+    x, axis = with_axis(as_array(arr, common_device(arr, obj)), axis)
     n = x.shape[axis]
     if isinstance(obj, int | np.integer) and not isinstance(obj, bool) and -n <= obj < n:
         obj = slice(int(obj) % n, int(obj) % n + 1)

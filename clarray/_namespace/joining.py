@@ -30,7 +30,7 @@ from .manipulation import atleast_1d, atleast_2d, atleast_3d, expand_dims, movea
 
 _WORTH_A_LAUNCH = 1 << 16  # elements, which a CPU copies sooner than it applies a mask to them
 # More elements of one or two bytes than this are quicker to copy than to gather.
-_FEW_TO_GATHER = {"cpu": 1 << 14, "gpu": 1 << 22, "host": 0}
+_FEW_TO_GATHER = {"cpu": 1 << 14, "gpu": 1 << 22}
 _STEP = loops.known(OPS[step], (INT64,) * 5, INT64)
 
 
@@ -262,8 +262,8 @@ def roll(x: Any, /, shift: Any, axis: Any = None) -> ndarray:
     shifts = [amount % (n or 1) for amount, n in zip(shifts, x.shape)]
     if not any(shifts):
         return convert(x, x.dtype, copy=True)
-    gathers = x.itemsize >= 4 or x.size <= _FEW_TO_GATHER[x.device.style]
-    if x.size and gathers and not obstacle(x.device, x.dtype):
+    can_gather = x.size and not obstacle(x.device, x.dtype)
+    if can_gather and (x.itemsize >= 4 or x.size <= _FEW_TO_GATHER[x.device.style]):
         return _rolled(x, shifts)
     return _copied_in_parts(x, shifts)
 
